@@ -1,0 +1,1 @@
+"""clipcheck: pytest for image-text embedding models."""

@@ -1,0 +1,1 @@
+"""The types that rooms hand to each other, and that are stored."""

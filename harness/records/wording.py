@@ -1,0 +1,27 @@
+"""How a number is written, in messages and in every report alike."""
+
+from harness.records.run import Metric
+
+
+def number(value: float, signed: bool = False) -> str:
+    """About three significant digits; near 1, as many as it takes not to round up to it."""
+    sign = "+" if signed and value else ""
+    size = abs(value)
+    if size >= 100 or value == int(value):
+        return f"{value + 0:{sign},.0f}"
+    if 0.999 < size < 1:
+        return f"{value:{sign}.6f}"
+    return f"{value:{sign}#.3g}"
+
+
+def with_interval(metric: Metric) -> str:
+    """Such as "0.871 (95% interval 0.829 to 0.904)"."""
+    if metric.interval is None:
+        return number(metric.value)
+    low, high = metric.interval
+    return f"{number(metric.value)} (95% interval {number(low)} to {number(high)})"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "1 photo" or "1,200 photos"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

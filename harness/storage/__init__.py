@@ -1,0 +1,1 @@
+"""Hashing, downloads, atomic writes, the cache's store, and what this machine is."""

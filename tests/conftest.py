@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.update(
+    HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0", ORT_DISABLE_TELEMETRY="1"
+)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test has an empty cache, and writes nothing to a surrounding CI job."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("CLIPCHECK_CACHE", str(folder))
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+    return folder
