@@ -1,0 +1,1 @@
+"""One file for each back end. Importing one does not import torch."""
