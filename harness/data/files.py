@@ -1,0 +1,206 @@
+"""Images named by a path or a URL: found as the user typed them, and hashed once."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.data.names import folded, writable
+from harness.data.remote import fetch_images, url_name
+from harness.data.rows import Gathered
+from harness.data.stamps import stamp
+from harness.errors import DataError, listing
+from harness.records.base import Integers
+from harness.records.wording import counted
+from harness.storage.downloads import is_url
+from harness.storage.hashing import digest
+from harness.storage.store import Store
+
+MAX_FILE_BYTES = 2 * 1024**3
+MOST_LISTED = 200
+_JUNK = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
+
+
+def is_junk(name: str) -> bool:
+    """Hidden, or left behind by an operating system."""
+    return name.startswith(".") or name.lower() in _JUNK
+
+
+def shown(path: str) -> str:
+    return unicodedata.normalize("NFC", writable(path))
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFile:
+    path: str
+
+    def read(self) -> bytes:
+        try:
+            with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                    raise DataError(f"it is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+                return file.readall()
+        except OSError as error:
+            raise DataError(f"it cannot be read ({error.strerror})") from error
+
+
+def walk(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """The relative path of every file that is no junk, through links but not round them."""
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        entries = [entry for entry in os.scandir(folder) if not is_junk(entry.name)]
+    except OSError as error:
+        raise DataError(f"cannot list the folder {folder.name!r}: {error.strerror}") from error
+    for entry in entries:
+        if entry.is_dir():
+            yield from walk(folder / entry.name, f"{prefix}{entry.name}/", (*above, real))
+        else:
+            yield prefix + entry.name
+
+
+class _Listing:
+    """The names in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            self._names = set(os.listdir(folder))  # noqa: PTH208
+        except (OSError, ValueError):
+            self._names = set()
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in sorted(self._names):
+            spellings.setdefault(folded(name), []).append(name)
+        return spellings
+
+    def match(self, typed: str) -> str:
+        if typed in self._names:
+            return typed
+        close = self._spellings.get(folded(typed), [typed])
+        close = [name for name in close if shown(name) == shown(typed)] or close
+        if len(close) > 1:
+            raise DataError(f"{typed!r} could be {close[0]!r} or {close[1]!r}; type it exactly")
+        return close[0]
+
+
+class Finder:
+    """Finds files whatever the slashes, letter case, stray spaces or Unicode form of a path."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listings: dict[str, _Listing] = {}
+
+    def spelling(self, typed: str) -> str:
+        """The path as it is on disk; as typed, where nothing is there."""
+        found = ""
+        if "\\" in typed and not os.path.lexists(f"{self._root}/{typed}"):
+            typed = typed.replace("\\", "/")
+        for number, part in enumerate(typed.split("/")):
+            if part == "." or (number and not part):
+                continue
+            if found not in self._listings:
+                self._listings[found] = _Listing(self._root / found)
+            found += self._listings[found].match(part) + "/"
+        return found[:-1]
+
+
+def existing(root: Path, typed: str, what: str) -> Path:
+    """The file or folder that a suite's key names."""
+    path = root / Finder(root).spelling(typed)
+    if not os.path.exists(path):  # noqa: PTH110 - it is False for names that no file can have
+        raise DataError(f"there is no {what} {path.name!r} in the folder {path.parent.name!r}")
+    return path
+
+
+def file_digests(paths: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Each file's hash, and the reason for each file that has none."""
+    stamps: dict[str, str | None] = {}
+    problems: dict[str, str] = {}
+    for path in paths:
+        try:
+            stamps[path] = stamp(path)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            problems[path] = ""
+        except OSError as error:
+            problems[path] = str(error.strerror)
+    store = Store("files")
+    known = dict(store.get_many([key for key in stamps.values() if key]))
+    digests = {path: known[key].decode() for path, key in stamps.items() if key and key in known}
+
+    def hash_files(batch: list[str]) -> dict[str, str]:
+        for path in batch:
+            try:
+                if not os.path.isfile(path):  # noqa: PTH113
+                    raise DataError("it is not a file")
+                digests[path] = digest(ImageFile(path).read())
+            except DataError as error:
+                problems[path] = str(error)
+        return {key: digests[path] for path in batch if (key := stamps[path]) and path in digests}
+
+    new = [path for path in stamps if path not in digests]
+    batches = [new[start : start + 1000] for start in range(0, len(new), 1000)]
+    with ThreadPoolExecutor(2) as pool:
+        for learnt in pool.map(hash_files, batches):
+            store.put_many({key: value.encode() for key, value in learnt.items()})
+    return digests, problems
+
+
+@dataclass(frozen=True)
+class NamedImages:
+    root: Path
+    references: Sequence[str]
+    """For each row, a URL or a path from `root`."""
+
+    def gather(self, rows: Integers) -> Gathered:
+        references = [self.references[row] for row in rows.tolist()]
+        if "" in references:
+            empty = [row + 1 for row, text in zip(rows, references, strict=True) if not text]
+            raise DataError(f"no image is named in row {listing(empty)}")
+        distinct = dict.fromkeys(references)
+        urls = [text for text in distinct if is_url(text)]
+        paths = fetch_images(urls)
+        finder = Finder(self.root)
+        spellings = {text: finder.spelling(text) for text in distinct if text not in paths}
+        root = str(self.root)
+        paths |= {text: os.path.join(root, path) for text, path in spellings.items()}  # noqa: PTH118
+        names = self._names(spellings) | {url: url_name(url) for url in urls}
+        digests, problems = file_digests(list(paths.values()))
+        if problems:
+            failed = [
+                names[text] + (f" ({problems[path]})" if problems[path] else "")
+                for text, path in paths.items()
+                if path in problems
+            ]
+            raise DataError(
+                f"{counted(len(failed), 'image is', 'images are')} missing from the folder "
+                f"{self.root.resolve().name!r} or cannot be read: {listing(failed, MOST_LISTED)}"
+            )
+        return Gathered(
+            [names[text] for text in references],
+            [ImageFile(paths[text]) for text in references],
+            [digests[paths[text]] for text in references],
+        )
+
+    def _names(self, spellings: dict[str, str]) -> dict[str, str]:
+        """Paths from the root; for absolute ones outside it, from the folder that they share."""
+        root = self.root.resolve().as_posix().rstrip("/") + "/"
+        typed_root = self.root.as_posix().rstrip("/") + "/"
+        names = {
+            text: path.removeprefix(typed_root).removeprefix(root)
+            for text, path in spellings.items()
+        }
+        outside = {
+            text: "/" + name.lstrip("/")
+            for text, name in names.items()
+            if name.startswith("/") or name[1:3] == ":/"
+        }
+        if outside:
+            shared = posixpath.commonpath([posixpath.dirname(path) for path in outside.values()])
+            names |= {text: path.removeprefix(shared).lstrip("/") for text, path in outside.items()}
+        return {text: shown(name) for text, name in names.items()}

@@ -1,0 +1,90 @@
+"""Numbers as people write them: `$1,250,000`, `1.250,50 €`, `1e3`."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from harness.data.cells import Dialect
+from harness.errors import DataError
+from harness.records.base import Floats
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|kr\.?|zł)"
+_DRESSED = re.compile(rf"([+-]?) ?({_CURRENCY})? ?([+-]?[0-9.,].*?) ?({_CURRENCY}|%)?")
+_OTHER_MARK = {".": ",", ",": "."}
+_PATTERNS = {
+    mark: re.compile(
+        rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} ']\d{{2}})*(?:[{other} ']\d{{3}})+)"
+        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+_LONGEST = 100
+
+
+def _undress(cell: str) -> tuple[str, str]:
+    """The signed digits and the unit."""
+    text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).strip()
+    if text.startswith("(") and text.endswith(")"):  # An accountant's minus.
+        text = "-" + text[1:-1].strip()
+    if len(text) > _LONGEST or not (match := _DRESSED.fullmatch(text)):
+        return "", ""
+    sign, before, digits, after = match.groups("")
+    return sign + digits, before + after
+
+
+def _read(digits: str, mark: str) -> float:
+    if not _PATTERNS[mark].fullmatch(digits):
+        return math.nan
+    try:
+        return float(re.sub(f"[{_OTHER_MARK[mark]} ']", "", digits).replace(mark, "."))
+    except ValueError:
+        return math.nan
+
+
+def parse_numbers(cells: Sequence[str], dialect: Dialect, where: Callable[[int], str]) -> Floats:
+    """One column, read with the one decimal mark that fits all of it.
+
+    `where` names a row for a message.
+    """
+    if dialect.decimal == "." or not (dialect.decimal or dialect.points_may_group):
+        try:
+            plain = np.array(cells, dtype=np.float64)
+        except ValueError:
+            pass
+        else:
+            if np.isfinite(plain).all() and not any("_" in cell for cell in cells):
+                return plain
+
+    def refuse(row: int, problem: str) -> DataError:
+        return DataError(f"{where(row)} is {cells[row]!r}, {problem}")
+
+    parts = [_undress(cell) for cell in cells]
+    marks = dialect.decimal or ".,"
+    readings = np.array([[_read(digits, mark) for digits, _ in parts] for mark in marks])
+    valid = np.isfinite(readings)
+    if not valid.any(axis=0).all():
+        raise refuse(int(valid.any(axis=0).argmin()), "which is not a number")
+    units = {unit: row for row, (_, unit) in enumerate(parts) if unit}
+    if len(units) > 1:
+        first, second = list(units.values())[:2]
+        raise refuse(second, f"but another cell is {cells[first]!r}; use one unit")
+    fitting = readings[valid.all(axis=1)]
+    if not len(fitting):
+        first, second = sorted(valid.argmin(axis=1).tolist())
+        raise refuse(second, f"but another cell is {cells[first]!r}; use one decimal mark")
+    differing = fitting[0] != fitting[-1]
+    # Dollars and pounds are written with a point wherever tables are not saved with semicolons.
+    if differing.any() and (dialect.points_may_group or not units.keys() & {"$", "£"}):
+        row = int(differing.argmax())
+        raise refuse(
+            row,
+            f"which may be {fitting[0][row]:g} or {fitting[-1][row]:g}; "
+            "set `decimal: '.'` or `decimal: ','` on the dataset",
+        )
+    values: Floats = fitting[0]
+    return values / 100 if "%" in units else values
