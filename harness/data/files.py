@@ -4,7 +4,6 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +11,11 @@ from pathlib import Path
 from harness.data.names import folded, writable
 from harness.data.remote import fetch_images, url_name
 from harness.data.rows import Gathered
-from harness.data.stamps import stamp
 from harness.errors import DataError, listing
 from harness.records.base import Integers
 from harness.records.wording import counted
 from harness.storage.downloads import is_url
-from harness.storage.hashing import digest
-from harness.storage.store import Store
+from harness.storage.stamps import hash_files
 
 MAX_FILE_BYTES = 2 * 1024**3
 MOST_LISTED = 200
@@ -118,39 +115,6 @@ def existing(root: Path, typed: str, what: str) -> Path:
     return path
 
 
-def file_digests(paths: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """Each file's hash, and the reason for each file that has none."""
-    stamps: dict[str, str | None] = {}
-    problems: dict[str, str] = {}
-    for path in paths:
-        try:
-            stamps[path] = stamp(path)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            problems[path] = ""
-        except OSError as error:
-            problems[path] = str(error.strerror)
-    store = Store("files")
-    known = dict(store.get_many([key for key in stamps.values() if key]))
-    digests = {path: known[key].decode() for path, key in stamps.items() if key and key in known}
-
-    def hash_files(batch: list[str]) -> dict[str, str]:
-        for path in batch:
-            try:
-                if not os.path.isfile(path):  # noqa: PTH113
-                    raise DataError("it is not a file")
-                digests[path] = digest(ImageFile(path).read())
-            except DataError as error:
-                problems[path] = str(error)
-        return {key: digests[path] for path in batch if (key := stamps[path]) and path in digests}
-
-    new = [path for path in stamps if path not in digests]
-    batches = [new[start : start + 1000] for start in range(0, len(new), 1000)]
-    with ThreadPoolExecutor(2) as pool:
-        for learnt in pool.map(hash_files, batches):
-            store.put_many({key: value.encode() for key, value in learnt.items()})
-    return digests, problems
-
-
 @dataclass(frozen=True)
 class NamedImages:
     root: Path
@@ -170,10 +134,12 @@ class NamedImages:
         root = str(self.root)
         paths |= {text: os.path.join(root, path) for text, path in spellings.items()}  # noqa: PTH118
         names = self._names(spellings) | {url: url_name(url) for url in urls}
-        digests, problems = file_digests(list(paths.values()))
+        digests, problems = hash_files(list(paths.values()))
         if problems:
             failed = [
-                names[text] + (f" ({problems[path]})" if problems[path] else "")
+                names[text]
+                if isinstance(problems[path], FileNotFoundError)
+                else f"{names[text]} ({problems[path].strerror})"
                 for text, path in paths.items()
                 if path in problems
             ]

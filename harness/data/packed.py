@@ -18,10 +18,10 @@ import pyarrow.parquet as pq
 from harness.data.files import MOST_LISTED
 from harness.data.rows import Gathered
 from harness.data.samples import Picked
-from harness.data.stamps import remembered
 from harness.errors import DataError, listing
 from harness.records.base import Integers
 from harness.storage.hashing import DIGITS, digest
+from harness.storage.stamps import remembered
 
 _BATCH_BYTES = 2 * 1024**2
 _HELD_BYTES = 96 * 1024**2

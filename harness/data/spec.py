@@ -75,7 +75,7 @@ class Extremes(Spec):
     """The numeric column to sort by; ties keep the order of the rows."""
     n: PositiveInt
     """How many rows to keep at each end."""
-    labels: Annotated[Names, Field(min_length=2, max_length=2)] = ["low", "high"]
+    labels: Annotated[Names, Field(min_length=2, max_length=2)] = Field(["low", "high"])
     """The labels of the lowest and of the highest rows."""
 
 
@@ -156,7 +156,7 @@ class DatasetSpec(Spec):
         if isinstance(given, str):
             if not given.startswith("builtin:"):
                 raise ValueError(
-                    f"a dataset is a mapping, such as {{folder: photos}}, or {' or '.join(BUILTINS)}"
+                    f"write a mapping, such as {{folder: photos}}, or {' or '.join(BUILTINS)}"
                 )
             given = {"from": given}
         if not isinstance(given, dict):

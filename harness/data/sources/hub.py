@@ -10,10 +10,10 @@ from harness.data.rows import Rows
 from harness.data.sources import table
 from harness.data.sources.shards import chosen_split
 from harness.data.spec import DatasetSpec
-from harness.data.stamps import stamp
 from harness.errors import ClipcheckError, DataError, DownloadError, import_extra
 from harness.storage import downloads
 from harness.storage.hashing import digest_of
+from harness.storage.stamps import stamp
 
 _ROW_GROUP = 100
 

@@ -5,6 +5,7 @@ import json
 import re
 import tarfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from harness.data.files import MAX_FILE_BYTES, existing, is_junk, shown
 from harness.data.images import SUFFIXES
 from harness.data.rows import Gathered, Rows, passed_over
 from harness.data.spec import DatasetSpec
-from harness.data.stamps import remembered
 from harness.data.tables.grid import read_text
 from harness.data.tables.records import json_values
 from harness.errors import DataError, listing, suggestion
 from harness.records.base import Integers
 from harness.storage.archives import DAMAGE, check_tar_is_whole
-from harness.storage.hashing import digest
+from harness.storage.hashing import digest, source_digest
+from harness.storage.stamps import remembered
 
 _COLUMNS = {"cls": "label", "txt": "caption"}
 _RANGE = re.compile(r"\{(\d{1,6})\.\.(\d{1,6})\}")
@@ -54,7 +55,7 @@ def read(spec: DatasetSpec, root: Path) -> Rows:
     by_lines = _shipped(tars[0], "dataset_type.txt") == ["retrieval"]
     records, entries, skipped = [], [], []
     for tar in tars:
-        index = json.loads(remembered(str(tar), "shard", lambda tar=tar: _index(tar)))  # type: ignore[misc]
+        index = json.loads(remembered(str(tar), source_digest("data"), partial(_index, tar)))
         skipped += index["skipped"]
         for key, sample in index["samples"].items():
             offset, size, image_digest = _image_of(

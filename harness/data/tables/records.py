@@ -1,6 +1,7 @@
 """JSON and JSON Lines tables."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        repeated = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)
+        repeated = next(key for key, after in pairwise(keys) if key == after)
         raise DataError(f"an object has the key {repeated!r} twice")
     return record
 
