@@ -1,0 +1,97 @@
+"""The top of a report: the verdict, what went wrong, and the table of results."""
+
+from harness.records.run import CaseRecord, RunRecord
+from harness.records.wording import counted, number
+from harness.reports.blocks import (
+    Badge,
+    Banner,
+    Block,
+    Bullets,
+    Chapter,
+    Fold,
+    Grid,
+    Heading,
+    Line,
+    Link,
+    Paragraph,
+    Section,
+    Span,
+)
+from harness.reports.verdict import change_text, headline, interval_text, outcome, tally
+
+
+def verdict_blocks(run: RunRecord, sections: list[Section]) -> list[Block]:
+    verdict = run.verdict
+    blocks: list[Block] = [Banner(outcome(run), tally(run))]
+    if remarks := [*verdict.problems, *verdict.notes]:
+        blocks.append(Bullets([[remark] for remark in remarks]))
+    for names, words in (verdict.not_reached, "never reached"), (verdict.deselected, "deselected"):
+        if names:
+            listed = Bullets([[Span(name, "code")] for name in names])
+            blocks.append(Fold(f"{counted(len(names), 'case')} {words}", [listed]))
+    for title, statuses in ("Failures", ("failed", "error")), ("Skipped", ("skipped",)):
+        if own := [section for section in sections if section.case.status in statuses]:
+            blocks += [Heading(2, title), *_reasons(own)]
+    return blocks
+
+
+def _reasons(sections: list[Section]) -> list[Block]:
+    """Cases with one cause, such as a model that cannot be fetched, share one entry."""
+    by_message: dict[str, list[Section]] = {}
+    for section in sections:
+        by_message.setdefault(section.case.message, []).append(section)
+    lines = []
+    for message, own in by_message.items():
+        first = own[0].case
+        line: Line = [Badge(first.status), " ", Link(first.name, own[0].anchor)]
+        for section in own[1:]:
+            line += [", ", Link(section.case.name, section.anchor)]
+        if len(own) == 1:
+            line += [" at ", Span(f"{first.suite}:{_line(first)}", "code")]
+        lines.append([*line, "\n" + message.removeprefix(f"{first.name}: ")])
+    return [Bullets(lines)]
+
+
+def _line(case: CaseRecord) -> int:
+    failed = (check.line for check in case.checks if check.status == "failed" and check.line)
+    return next(failed, case.line)
+
+
+def results_blocks(chapters: list[Chapter]) -> list[Block]:
+    models = list(dict.fromkeys(s.case.model for chapter in chapters for s in chapter.sections))
+    if len(models) > 1:
+        key = "Each cell has the headline metric, with its 95% interval where it has one."
+        rows = [_row_of_models(chapter, models) for chapter in chapters]
+        return [Grid(["Experiment", *models], rows), Paragraph([Span(key, "small")])]
+    columns = ["Experiment", "Status", models[0], "95% interval", "From baseline"]
+    return [Grid(columns, [_row(chapter) for chapter in chapters]).without_empty_columns()]
+
+
+def _row(chapter: Chapter) -> list[Line]:
+    case, anchor = chapter.sections[0].case, chapter.sections[0].anchor
+    start: list[Line] = [[Link(chapter.title, anchor)], [Badge(case.status)]]
+    if not (metric := headline(case)):
+        return [*start, [], [], []]
+    value: Line = [f"{case.headline} ", Span(number(metric.value), "strong")]
+    return [*start, value, [interval_text(metric.interval)], [change_text(metric)]]
+
+
+def _row_of_models(chapter: Chapter, models: list[str]) -> list[Line]:
+    cases = {section.case.model: section.case for section in chapter.sections}
+    shared = next((case.headline for case in cases.values() if headline(case)), None)
+    name: Line = [Link(chapter.title, chapter.sections[0].anchor)]
+    if shared:
+        name += ["\n", Span(shared, "code")]
+    return [name, *(_cell(cases[model], shared) if model in cases else [] for model in models)]
+
+
+def _cell(case: CaseRecord, shared: str | None) -> Line:
+    if not (metric := headline(case)):
+        return [Badge(case.status)]
+    line: Line = [] if case.headline == shared else [f"{case.headline} "]
+    line.append(Span(number(metric.value), "strong"))
+    if metric.interval:
+        line += [" ", Span(f"({interval_text(metric.interval)})", "small")]
+    if metric.change:
+        line += ["\n", Span(f"{change_text(metric)} from baseline", "small")]
+    return [*line, "\n", Badge(case.status)]
