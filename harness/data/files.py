@@ -2,8 +2,9 @@
 
 import os
 import posixpath
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +59,12 @@ def walk(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterat
             yield from walk(folder / entry.name, f"{prefix}{entry.name}/", (*above, real))
         else:
             yield prefix + entry.name
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """Without junk, and with 2.tar before 10.tar."""
+    visible = [path for path in paths if not is_junk(path.name)]
+    return sorted(visible, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
 class _Listing:

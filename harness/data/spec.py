@@ -31,7 +31,7 @@ _KEYS_OF_SOURCE = {
     "table": {"folder", "download", "optional", "image", "columns", "encoding", "sheet"},
     "items": {"folder", "download", "optional", "image"},
     "shards": {"folder", "download", "optional", "split", "image"},
-    "coco": {"folder", "download", "optional"},
+    "coco": {"folder", "download", "optional", "image"},
     "folder": {"folder", "download", "optional", "encoding"},
 }
 
@@ -93,7 +93,7 @@ class DatasetSpec(Spec):
     folder: Path | None = None
     """Where the images are. Alone: each subfolder is a label, and `x.txt` captions `x.jpg`."""
     table: LocalPath | None = None
-    """A CSV, TSV, text, JSON, JSON Lines, xlsx or Parquet file, relative to `folder`."""
+    """A CSV, TSV, text, JSON, JSON Lines, xlsx or Parquet file (or `*.parquet`), from `folder`."""
     columns: Names | None = None
     """Names for the columns of a table that has no header."""
     encoding: Text | None = None

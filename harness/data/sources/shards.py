@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.cells import records_frame
-from harness.data.files import MAX_FILE_BYTES, existing, is_junk, shown
+from harness.data.files import MAX_FILE_BYTES, existing, in_order, is_junk, shown
 from harness.data.images import SUFFIXES
 from harness.data.rows import Gathered, Rows, passed_over
 from harness.data.spec import DatasetSpec
@@ -86,7 +86,7 @@ def _tars(root: Path, pattern: str, split: str | None) -> list[Path]:
         if missing := [tar.name for tar in tars if not tar.is_file()]:
             raise DataError(f"these shards are missing: {listing(missing)}")
     elif "*" in pattern:
-        tars = _in_order([root / name for name in glob.glob(pattern, root_dir=root)])  # noqa: PTH207
+        tars = in_order([root / name for name in glob.glob(pattern, root_dir=root)])  # noqa: PTH207
     elif (path := existing(root, pattern, "shard or folder")).is_dir():
         tars, split = _tars_of_split(path, split), None
     else:
@@ -98,23 +98,19 @@ def _tars(root: Path, pattern: str, split: str | None) -> list[Path]:
     return tars
 
 
-def _in_order(paths: list[Path]) -> list[Path]:
-    """With 2.tar before 10.tar."""
-    visible = [path for path in paths if not is_junk(path.name)]
-    return sorted(visible, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
-
-
-def tars_in(folder: Path) -> list[Path]:
+def _tars_in(folder: Path) -> list[Path]:
     endings = (".tar", ".tar.gz", ".tgz")
-    return _in_order([path for path in folder.iterdir() if path.name.lower().endswith(endings)])
+    return in_order([path for path in folder.iterdir() if path.name.lower().endswith(endings)])
 
 
 def _tars_of_split(folder: Path, split: str | None) -> list[Path]:
-    if split or not tars_in(folder):
-        splits = [path.name for path in sorted(folder.iterdir()) if path.is_dir() and tars_in(path)]
+    if split or not _tars_in(folder):
+        splits = [
+            path.name for path in sorted(folder.iterdir()) if path.is_dir() and _tars_in(path)
+        ]
         if splits or split:
             folder /= chosen_split(split, splits)
-    tars = tars_in(folder)
+    tars = _tars_in(folder)
     count = folder / "nshards.txt"
     if count.is_file() and (declared := read_text(count).strip()) != str(len(tars)):
         raise DataError(f"nshards.txt says {declared[:20]} shards, but there are {len(tars)}")

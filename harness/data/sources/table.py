@@ -18,7 +18,9 @@ _DEFAULT_COLUMNS = ("image", "file_name")
 
 
 def read(spec: DatasetSpec, root: Path) -> Rows:
-    return read_file(existing(root, str(spec.table), "table"), spec, root)
+    typed = str(spec.table)
+    is_pattern = "*" in typed and typed.lower().endswith(".parquet")
+    return read_file(root / typed if is_pattern else existing(root, typed, "table"), spec, root)
 
 
 def read_file(path: Path, spec: DatasetSpec, root: Path) -> Rows:

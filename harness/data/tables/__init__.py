@@ -23,7 +23,7 @@ SUFFIXES = (*_TEXT, *_JSON, *_WORKBOOKS, ".parquet")
 def open_table(path: Path, layout: Layout) -> Table:
     suffix = path.suffix.lower()
     try:
-        if suffix == ".parquet" or path.is_dir():
+        if suffix == ".parquet":
             from harness.data.tables.parquet import read_parquet
 
             return read_parquet(path)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 from harness.data.cells import Dialect
 from harness.data.tables.grid import HEAD, Layout, Line, Table, header_place, read_text, to_table
@@ -26,7 +27,7 @@ def read_delimited(path: Path, layout: Layout) -> Table:
 
 
 def _lines(text: str, separator: str) -> Iterator[Line]:
-    quoting = csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
     if separator == _SPACES:
         text = "\n".join(line.strip() for line in text.replace("\t", " ").split("\n"))
     elif separator == "\t" and not _quotes_whole_cells(text):

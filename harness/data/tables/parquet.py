@@ -1,4 +1,4 @@
-"""Parquet tables: one file or a folder of them. Columns of images stay on disk."""
+"""Parquet tables: one file or several. Columns of images stay on disk."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from harness.data.cells import cell_text
-from harness.data.files import walk
+from harness.data.files import in_order
 from harness.data.names import folded, tidy
 from harness.data.packed import PackedImages, is_binary
 from harness.data.tables.grid import Table
@@ -19,10 +19,10 @@ from harness.errors import DataError
 
 def read_parquet(path: Path) -> Table:
     files = [path]
-    if path.is_dir():
-        files = [path / name for name in sorted(walk(path)) if name.lower().endswith(".parquet")]
-        if not files:
-            raise DataError("it is a folder with no Parquet files")
+    if not path.is_file():  # A pattern, or the folder that Spark and Dask write.
+        found = path.glob("*.parquet") if path.is_dir() else path.parent.glob(path.name)
+        if not (files := in_order(found)):
+            raise DataError("there is no such Parquet file")
     try:
         schema = pq.read_schema(files[0])
         if len(set(map(folded, schema.names))) < len(schema.names):

@@ -26,7 +26,8 @@ _DECODER = json.JSONDecoder(
 
 def json_values(text: str) -> list[Any]:
     """The one value of a JSON file, or the many of JSON Lines. Numbers stay the text typed."""
-    values, place = [], 0
+    values: list[Any] = []
+    place = 0
     try:
         while True:
             while text[place : place + 1].isspace():
