@@ -182,7 +182,7 @@ class Embedder:
     def _start(self, modality: Modality) -> Engine:
         if self._ray is None:
             return LocalEngine(self._load(modality))
-        from harness.embedding.cluster import RayEngine
+        from harness.embedding.cluster.driver import RayEngine
 
         return self._unless_failed(
             f"start {modality}", partial(RayEngine, self._ray, self.spec, self.model, modality)

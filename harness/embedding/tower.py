@@ -66,8 +66,8 @@ class Tower:
                 Store("facts").put_many({self._facts_key: self._facts.model_dump_json().encode()})
             if before and self._relied_on and self._section(before) != self._section(self._facts):
                 raise PathChanged(
-                    f"model {self._name!r} now runs as {_described(self._facts)}, but this run began"
-                    f" with cached vectors from {_described(before)}; run it again"
+                    f"model {self._name!r} now runs as {_described(self._facts)}, but this run"
+                    f" began with cached vectors from {_described(before)}; run it again"
                 )
         return self._engine
 

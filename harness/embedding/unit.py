@@ -24,7 +24,7 @@ def unit_vectors(output: Vectors, items: Sequence[Item]) -> Vectors:
         ("zero", lengths == 0),
     ):
         if bad.any():
-            names = listing(items[row].name for row in np.flatnonzero(bad))
+            names = listing(items[row].name for row in np.flatnonzero(bad).tolist())
             raise ModelError(f"the model's vector is {fault} for {names}, so it cannot be scored")
     unit: Vectors = (rows / lengths[:, None]).astype(np.float32)
     return unit

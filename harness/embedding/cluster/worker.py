@@ -1,0 +1,113 @@
+"""What runs in Ray's processes. A chunk travels as one pickled cell of a one-row table."""
+
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cloudpickle
+import pyarrow as pa
+
+from harness.data.perturb import Perturbation
+from harness.embedding.engine import LocalEngine
+from harness.embedding.items import Batch, Item, even_batches
+from harness.embedding.keys import vector_section
+from harness.embedding.pipeline import Pipeline, read_checked
+from harness.errors import ClipcheckError, DataError
+from harness.models.encoder import Facts, Modality, Model
+
+
+class Sent(NamedTuple):
+    """An image's bytes, as read on the driver's machine."""
+
+    content: bytes
+
+    def read(self) -> bytes:
+        return self.content
+
+
+class Chunk(NamedTuple):
+    items: list[Item]
+    unreadable: dict[str, str]
+
+
+class Embedded(NamedTuple):
+    batches: list[Batch]
+    unreadable: dict[str, str]
+    facts: Facts
+    section: str
+    """Where this worker would cache them, which covers its files, libraries and source."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    find_model: Callable[[], Model]
+    modality: Modality
+    cores: int
+
+
+def to_table(value: object) -> Any:
+    return pa.table({"pickled": pa.array([cloudpickle.dumps(value)], pa.large_binary())})
+
+
+def from_table(table: Any) -> list[Any]:
+    return [pickle.loads(cell.as_buffer()) for cell in table["pickled"]]
+
+
+def with_bytes(items: list[Item]) -> Chunk:
+    chunk = Chunk([], {})
+    for item in items:
+        try:
+            is_text = isinstance(item.content, str)
+            chunk.items.append(item if is_text else item._replace(content=Sent(read_checked(item))))
+        except DataError as error:
+            chunk.unreadable[item.key] = str(error)
+    return chunk
+
+
+def read_chunks(table: Any) -> Any:
+    return pa.concat_tables(to_table(with_bytes(items)) for items in from_table(table))
+
+
+class Worker:
+    """Loads the model once. An error meant for the user is returned, so it arrives as it is."""
+
+    def __init__(self, setup: Setup, perturbation: Perturbation | None = None) -> None:
+        self._setup, self._perturbation = setup, perturbation
+
+    @cached_property
+    def _loaded(self) -> tuple[Model, LocalEngine]:
+        model = self._setup.find_model()
+        return model, LocalEngine(model.load(self._setup.modality))
+
+    def __call__(self, table: Any) -> Any:
+        return pa.concat_tables(to_table(self._embed(chunk)) for chunk in from_table(table))
+
+    def describe(self) -> tuple[Facts, int] | ClipcheckError:
+        """The facts, and how many items keep this worker busy."""
+        try:
+            encoder = self._loaded[1].encoder
+            plan = encoder.plan(self._setup.cores)
+            return encoder.facts, plan.batch_size * plan.streams
+        except ClipcheckError as error:
+            return error
+
+    def inspect(self, item: Item) -> dict[str, str] | ClipcheckError:
+        try:
+            return self._loaded[1].inspect(item)
+        except ClipcheckError as error:
+            return error
+
+    def _embed(self, chunk: Chunk) -> Embedded | ClipcheckError:
+        batches: list[Batch] = []
+        try:
+            model, engine = self._loaded
+            plan = engine.encoder.plan(self._setup.cores)
+            pipeline = Pipeline(engine.encoder, plan, self._perturbation)
+            unreadable = pipeline.run(even_batches(chunk.items, plan), batches.append)
+        except ClipcheckError as error:
+            return error
+        facts = engine.facts
+        section = vector_section(model.identity, self._setup.modality, facts, self._perturbation)
+        return Embedded(batches, chunk.unreadable | unreadable, facts, section)
