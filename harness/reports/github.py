@@ -96,7 +96,7 @@ def _command(level: str, annotation: _Annotation, root: Path) -> str:
     properties = {"title": annotation.title}
     if annotation.file:
         workspace = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
-        file = (root / annotation.file).resolve()
+        file = Path(os.path.normpath(root.resolve() / annotation.file))
         if file.is_relative_to(workspace):
             place = {"file": file.relative_to(workspace).as_posix(), "line": str(annotation.line)}
             properties = place | properties

@@ -60,7 +60,7 @@ def _line(case: CaseRecord) -> int:
 def results_blocks(chapters: list[Chapter]) -> list[Block]:
     models = list(dict.fromkeys(s.case.model for chapter in chapters for s in chapter.sections))
     if len(models) > 1:
-        key = "Each cell has the headline metric, with its 95% interval where it has one."
+        key = "Each cell has the headline metric, and below it the 95% interval where there is one."
         rows = [_row_of_models(chapter, models) for chapter in chapters]
         return [Grid(["Experiment", *models], rows), Paragraph([Span(key, "small")])]
     columns = ["Experiment", "Status", models[0], "95% interval", "From baseline"]
@@ -89,9 +89,9 @@ def _cell(case: CaseRecord, shared: str | None) -> Line:
     if not (metric := headline(case)):
         return [Badge(case.status)]
     line: Line = [] if case.headline == shared else [f"{case.headline} "]
-    line.append(Span(number(metric.value), "strong"))
+    line += [Span(number(metric.value), "strong"), " ", Badge(case.status)]
     if metric.interval:
-        line += [" ", Span(f"({interval_text(metric.interval)})", "small")]
+        line += ["\n", Span(interval_text(metric.interval), "small")]
     if metric.change:
         line += ["\n", Span(f"{change_text(metric)} from baseline", "small")]
-    return [*line, "\n", Badge(case.status)]
+    return line

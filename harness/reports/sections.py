@@ -1,6 +1,8 @@
 """What a report says of one case: its sentence, exhibits, checks, metrics and notes."""
 
-from harness.records.exhibits import Exhibit, Gallery, Table
+import heapq
+
+from harness.records.exhibits import Bars, Exhibit, Gallery, Matrix, Table
 from harness.records.run import CaseRecord, Metric
 from harness.records.wording import number
 from harness.reports.blocks import (
@@ -18,6 +20,8 @@ from harness.reports.blocks import (
 from harness.reports.pictures import Pictures
 from harness.reports.verdict import change_text, interval_text
 
+_MOST_NAMES = 30
+"""A chart with more names than this on an axis is not taken in at a glance."""
 _MOST_PHOTOS = 18
 """Rows of a gallery that start after this many photos are folded."""
 
@@ -42,7 +46,25 @@ def _exhibit(exhibit: Exhibit, pictures: Pictures | None) -> list[Block]:
         return titled(exhibit.title, Grid.of(exhibit))
     if isinstance(exhibit, Gallery):
         return _gallery(exhibit, pictures)
-    return [pictures.figure(exhibit)] if pictures else []
+    figure = [pictures.figure(exhibit)] if pictures else []
+    if isinstance(exhibit, Bars) and figure and len(exhibit.labels) > _MOST_NAMES:
+        return [Fold(f"{exhibit.title} ({len(exhibit.labels)} bars)", figure)]
+    if isinstance(exhibit, Matrix) and len(exhibit.rows) > _MOST_NAMES:
+        return figure + titled("The largest values off the diagonal", _off_diagonal(exhibit))
+    return figure
+
+
+def _off_diagonal(matrix: Matrix) -> Grid:
+    """What a reader looks for in a matrix whose names are too many to read at a glance."""
+    cells = [
+        (value, row, column)
+        for i, (row, values) in enumerate(zip(matrix.rows, matrix.values, strict=False))
+        for j, (column, value) in enumerate(zip(matrix.columns, values, strict=False))
+        if i != j and value
+    ]
+    largest = heapq.nlargest(10, cells, key=lambda cell: cell[0])
+    rows: list[list[Line]] = [[[row], [column], [number(value)]] for value, row, column in largest]
+    return Grid([matrix.row_axis, matrix.column_axis, matrix.value_axis], rows, numeric=[2])
 
 
 def _gallery(gallery: Gallery, pictures: Pictures | None) -> list[Block]:

@@ -9,8 +9,18 @@ from rich.cells import cell_len
 
 from harness.records.exhibits import Bars, Matrix
 from harness.records.wording import number
-from harness.reports.drawing.theme import BLUE, INK, WIDTH, add_legend, colour, label, new_axes
+from harness.reports.drawing.theme import (
+    INK,
+    RULE,
+    WIDTH,
+    add_legend,
+    colour,
+    label,
+    labels,
+    new_axes,
+)
 
+_HEAT = "#1279d6"
 _INCHES_PER_POINT_AND_COLUMN = 0.0078
 
 
@@ -25,7 +35,7 @@ def bars(chart: Bars) -> Axes:
     if spans:
         rows, lows, highs = zip(*spans, strict=True)
         axes.hlines(rows, lows, highs, color=INK, linewidth=1.2)
-    axes.set_yticks(places, [label(name, 32) for name in chart.labels], fontsize=size)
+    axes.set_yticks(places, labels(chart.labels, 34), fontsize=size)
     axes.set_ylim(count - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.locator_params(axis="x", nbins=5)
@@ -42,7 +52,7 @@ def matrix(chart: Matrix) -> Axes:
     values = np.array(chart.values).reshape(len(chart.rows), len(chart.columns))
     side = max(values.shape)
     size = 10.5 if side <= 12 else 9 if side <= 30 else 7.5
-    rows, columns = ([label(name, 26) for name in names] for names in (chart.rows, chart.columns))
+    rows, columns = labels(chart.rows, 28), labels(chart.columns, 28)
     left, below = (
         max(map(cell_len, names)) * size * _INCHES_PER_POINT_AND_COLUMN for names in (rows, columns)
     )
@@ -58,8 +68,8 @@ def matrix(chart: Matrix) -> Axes:
     scale = Normalize(min(0, values.min()) if counts else values.min(), values.max())
     shades = np.ma.masked_equal(values, 0) if counts else values
     # From clear to blue suits both themes. One mistake among hundreds of hits must still show.
-    faintest = to_rgba(BLUE, 0.2 if counts else 0.04)
-    palette = LinearSegmentedColormap.from_list("shades", [faintest, to_rgba(BLUE)])
+    faintest = to_rgba(_HEAT, 0.2 if counts else 0.04)
+    palette = LinearSegmentedColormap.from_list("shades", [faintest, to_rgba(_HEAT)])
     image = axes.imshow(shades, cmap=palette, norm=scale, interpolation="none", aspect="auto")
     axes.set_yticks(range(len(rows)), rows, fontsize=size)
     axes.set_xticks(range(len(columns)), columns, fontsize=size)
@@ -67,6 +77,9 @@ def matrix(chart: Matrix) -> Axes:
         name.set(rotation=90, rotation_mode="anchor", ha="right", va="center")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+    if side > 30:  # Lines lead the eye from a cell to its names.
+        axes.hlines(np.arange(9.5, len(rows) - 1, 10), -0.5, len(columns) - 0.5, RULE)
+        axes.vlines(np.arange(9.5, len(columns) - 1, 10), -0.5, len(rows) - 0.5, RULE)
 
     texts = np.vectorize(str if counts else "{:.2f}".format)(values)
     cell_size = min(size, pitch / (0.0095 * max(2, *map(len, texts.flat))))

@@ -14,7 +14,16 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from PIL import Image
 
 from harness.records.exhibits import Curve, Distributions, Scatter, Series
-from harness.reports.drawing.theme import INK, PAPER, add_legend, colour, dashes, marker, new_axes
+from harness.reports.drawing.theme import (
+    INK,
+    PAPER,
+    add_legend,
+    colour,
+    dashes,
+    label,
+    marker,
+    new_axes,
+)
 from harness.reports.tradeoff import TradeOff
 
 _PLAIN = FuncFormatter(lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}")
@@ -100,7 +109,8 @@ def tradeoff(chart: TradeOff) -> Axes:
             axes.vlines(model.speed, *model.quality.interval, color=colour(i), linewidth=1.4)
         (dot,) = axes.plot(model.speed, model.quality.value, marker(i), ms=10, mew=2)
         dot.set(color=colour(i), markerfacecolor=colour(i) if model.tuned else PAPER)
-        entries.append((dot, f"{model.name} ({'tuned path' if model.tuned else 'not tuned'})"))
+        path = "tuned path" if model.tuned else "not tuned"
+        entries.append((dot, f"{label(model.name, 40)} ({path})"))
     axes.set_xlim(0, 1.1 * max(model.speed for model in chart.contenders))
     axes.margins(y=0.12)
     axes.grid()

@@ -1,5 +1,8 @@
 """How every figure looks."""
 
+import re
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -65,12 +68,23 @@ def dashes(series: int) -> str:
 
 
 def label(text: str, most: int = 60) -> str:
-    """One line of at most so many columns. The middle goes, as labels often share their start."""
+    """One line of at most so many columns."""
     text = one_line(text)
-    if cell_len(text) <= most:
-        return text
-    tail = set_cell_size(text[::-1], most // 3)[::-1].lstrip()
-    return f"{set_cell_size(text, most - most // 3 - 1).rstrip()}…{tail}"
+    return text if cell_len(text) <= most else f"{set_cell_size(text, most - 1).rstrip()}…"
+
+
+def labels(names: Sequence[str], most: int) -> list[str]:
+    """Labels that still tell the names apart once they are cut short."""
+    names = list(map(one_line, names))
+    if len(set(names)) > 1 and max(map(cell_len, names)) > most:
+        agreed = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+        shared = re.sub(r"[^ /_-]*$", "", "".join(letters[0] for letters in agreed))
+        if len(shared) > 4:
+            names = [f"…{name.removeprefix(shared)}" for name in names]
+    cut = [label(name, most) for name in names]
+    if len(set(cut)) == len(set(names)):
+        return cut
+    return [label(f"{place}. {name}", most) for place, name in enumerate(names, 1)]
 
 
 def new_axes(height: float, x_axis: str, y_axis: str = "", width: float = WIDTH) -> Axes:
@@ -84,7 +98,7 @@ def add_legend(axes: Axes, entries: list[tuple[Artist, str]]) -> None:
     """Above the plot, where it hides nothing; the figure grows to make room."""
     figure = axes.get_figure(root=True)
     assert figure is not None
-    names = [label(name, 56) for _, name in entries]
+    names = labels([name for _, name in entries], 56)
     across = max(1, min(len(names), 68 // (max(map(cell_len, names)) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(names) // across))
     handles = [handle for handle, _ in entries]
