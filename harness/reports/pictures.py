@@ -32,7 +32,7 @@ class Pictures:
         key = digest_of(chart.model_dump_json(), photos, code)
         try:
             svg = self._store.remember(key, lambda: _draw(chart, photos))
-        except (ValueError, IndexError, OverflowError) as error:
+        except (ValueError, IndexError, OverflowError, OSError) as error:
             # A kind's faulty chart must not cost the user the rest of the report.
             return Paragraph([f"The figure “{chart.title}” could not be drawn: {error}"])
         return Figure(chart.title, self._keep("figures", chart.title, ".svg", svg))

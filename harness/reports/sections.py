@@ -57,10 +57,10 @@ def _exhibit(exhibit: Exhibit, pictures: Pictures | None) -> list[Block]:
 def _off_diagonal(matrix: Matrix) -> Grid:
     """What a reader looks for in a matrix whose names are too many to read at a glance."""
     cells = [
-        (value, row, column)
-        for i, (row, values) in enumerate(zip(matrix.rows, matrix.values, strict=False))
-        for j, (column, value) in enumerate(zip(matrix.columns, values, strict=False))
-        if i != j and value
+        (matrix.values[i][j], row, column)
+        for i, row in enumerate(matrix.rows)
+        for j, column in enumerate(matrix.columns)
+        if i != j and matrix.values[i][j]
     ]
     largest = heapq.nlargest(10, cells, key=lambda cell: cell[0])
     rows: list[list[Line]] = [[[row], [column], [number(value)]] for value, row, column in largest]

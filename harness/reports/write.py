@@ -2,6 +2,8 @@
 
 import base64
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -29,25 +31,22 @@ def write_reports(run: RunRecord, folder: Path) -> None:
     """
     if not run.complete:
         write_atomically(folder / RECORD, _record(run))
-    files = _render(run)
-    _write(files, folder)
-    if run.complete:
-        write_atomically(folder / RECORD, _record(run))
-    # A run that has only just begun will want most of the last run's pictures again.
-    if run.complete or run.cases:
-        remove_pictures(folder, keep=files)
+    files = {**_render(run), RECORD: _record(run)}
+    with _writing_to(folder):
+        _write(files, folder)
+        # A run that has only just begun will want most of the last run's pictures again.
+        if run.complete or run.cases:
+            remove_pictures(folder, keep=files)
 
 
 def publish(run: RunRecord, folder: Path) -> None:
     """Write the reports without private photos, replacing nothing but an earlier publication."""
     public = for_publishing(run)
     files = {**_render(public), RECORD: _record(public)}
-    try:
+    with _writing_to(folder):
         _refuse_to_overwrite(folder, files)
         _write(files, folder)
         remove_pictures(folder, keep=files)
-    except OSError as error:
-        raise ClipcheckError(f"cannot publish to {folder}: {error.strerror}") from error
 
 
 def read_run(path: Path | str) -> RunRecord:
@@ -99,6 +98,14 @@ def _render(run: RunRecord) -> dict[str, bytes]:
         "report.html": sealed(html_page(report)),
         "report.csv": report_csv(run).encode(),
     }
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ClipcheckError(f"cannot write reports to {folder}: {error.strerror}") from error
 
 
 def _write(files: dict[str, bytes], folder: Path) -> None:
