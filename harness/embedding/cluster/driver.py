@@ -1,6 +1,7 @@
 """The driver's side: what is missing goes through Ray Data, and is cached as it comes back."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,8 @@ from typing import Any, TypeVar
 from harness.embedding.cluster.connection import connect, pool_for
 from harness.embedding.cluster.parcel import Parcel
 from harness.embedding.cluster.worker import (
+    RETRIES,
+    Attempts,
     Embedded,
     Setup,
     Worker,
@@ -26,8 +29,6 @@ from harness.models.spec import ModelSpec
 from harness.storage.claims import Claims
 
 T = TypeVar("T")
-RETRIES = 3
-"""How often a chunk is sent again after its worker died."""
 _BATCHES_PER_CHUNK = 4
 _MOST_PER_CHUNK = 512
 _READERS = 4
@@ -77,20 +78,21 @@ class RayEngine:
         chunks = [to_table([items[row] for row in some]) for some in slices(rows, size)]
         actors = min(self._pool.actors, len(chunks))
         whole = {"batch_size": None, "batch_format": "pyarrow"}
+        # These take no core: the actors take them all, and a head node often offers none.
+        node = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+        here = {"label_selector": node, "num_cpus": 0}
+        attempts = ray.remote(**here)(Attempts).remote()
         dataset = ray.data.from_arrow(chunks)
         dataset.context.enable_progress_bars = False
         dataset = dataset.map_batches(
             read_chunks,
-            compute=ray.data.TaskPoolStrategy(size=_READERS),
-            label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},
-            num_cpus=0,  # the actors take every core, and a head node often offers none
+            compute=ray.data.TaskPoolStrategy(size=min(_READERS, len(chunks))),
+            **here,
             **whole,
         ).map_batches(
             Worker,
-            fn_constructor_args=(self._setup, job.perturbation),
+            fn_constructor_args=(self._setup, job.perturbation, attempts),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors),
-            scheduling_strategy="SPREAD",
-            max_task_retries=RETRIES,
             **self._resources,
             **whole,
         )
@@ -120,7 +122,9 @@ class RayEngine:
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
-            yield
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"ray\.")
+                yield
         except self._ray.exceptions.RayError as error:
             reason = getattr(error, "cause", None) or str(error).strip().partition("\n")[0]
             raise ClipcheckError(f"a Ray worker failed: {reason}") from error

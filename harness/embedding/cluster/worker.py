@@ -1,6 +1,7 @@
 """What runs in Ray's processes. A chunk travels as one pickled cell of a one-row table."""
 
 import pickle
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,8 +15,22 @@ from harness.embedding.engine import LocalEngine
 from harness.embedding.items import Batch, Item, even_batches
 from harness.embedding.keys import vector_section
 from harness.embedding.pipeline import Pipeline, read_checked
-from harness.errors import ClipcheckError, DataError
+from harness.errors import ClipcheckError, DataError, ModelError, listing
 from harness.models.encoder import Facts, Modality, Model
+
+RETRIES = 3
+"""How often a chunk is sent again after its worker died."""
+
+
+class Attempts:
+    """Counts each chunk's tries. Ray Data would restart a model that crashes for ever."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def add(self, key: str) -> int:
+        self._counts[key] += 1
+        return self._counts[key]
 
 
 class Sent(NamedTuple):
@@ -73,8 +88,10 @@ def read_chunks(table: Any) -> Any:
 class Worker:
     """Loads the model once. An error meant for the user is returned, so it arrives as it is."""
 
-    def __init__(self, setup: Setup, perturbation: Perturbation | None = None) -> None:
-        self._setup, self._perturbation = setup, perturbation
+    def __init__(
+        self, setup: Setup, perturbation: Perturbation | None = None, attempts: Any = None
+    ) -> None:
+        self._setup, self._perturbation, self._attempts = setup, perturbation, attempts
 
     @cached_property
     def _loaded(self) -> tuple[Model, LocalEngine]:
@@ -100,6 +117,13 @@ class Worker:
             return error
 
     def _embed(self, chunk: Chunk) -> Embedded | ClipcheckError:
+        import ray  # not above, where its absence would hide the hint to install it
+
+        if chunk.items and ray.get(self._attempts.add.remote(chunk.items[0].key)) > 1 + RETRIES:
+            names = listing(item.name for item in chunk.items)
+            return ModelError(
+                f"Ray workers died {1 + RETRIES} times on {names}; they may be short of memory"
+            )
         batches: list[Batch] = []
         try:
             model, engine = self._loaded

@@ -7,7 +7,8 @@ from harness.data.load import samples_of
 from harness.data.perturb import Perturbation
 from harness.embedding.cluster.connection import connect, loopback_only
 from harness.embedding.embedder import Embedder
-from harness.errors import DataError
+from harness.errors import DataError, ModelError
+from harness.models.spec import ModelSpec
 from tests.embedding.processes import FACTORY, logged, logging_spec
 from tests.embedding.toy import expected, photos, picture, png
 
@@ -24,6 +25,12 @@ def disconnect():
 def test_a_local_cluster_equals_a_serial_run_and_gets_only_what_is_missing(tmp_path, disconnect):
     log, samples, noise = tmp_path / "log", photos(range(80)), Perturbation("noise", 2, 0)
     spec = logging_spec(log)
+    (tmp_path / "zero.py").write_text(
+        "class Model:\n    def embed_images(self, images): return [[0]] * len(images)"
+    )
+    faulty = Embedder("zero", ModelSpec(factory=f"{tmp_path / 'zero.py'}:Model"), ray="local")
+    with pytest.raises(ModelError, match=r"zero for \d+\.png"):
+        faulty.images(samples)  # and its actors must give their cores back
     Embedder("serial", spec).images(photos(range(30)), noise)
     vectors = Embedder("ray", spec, ray="local").images(samples, noise)
     assert len(logged(log)) == 80
@@ -70,6 +77,7 @@ class TestTwoNodes:
         vectors = embedder.images(samples_of(files))
         assert log.with_suffix(".died").exists()
         assert_allclose(vectors, expected(map(picture, range(400))), atol=1e-7)
+        assert len({process for process, _ in logged(log)}) >= 2
         assert len(logged(log)) <= 400 + 2 * 64  # a chunk for each worker that died
 
     def test_an_unreadable_image_is_named_as_it_is_locally(self, address, tmp_path):
@@ -82,3 +90,11 @@ class TestTwoNodes:
                 Embedder("m", logging_spec(tmp_path / "log"), ray=where).images(samples)
             messages.append(str(error.value))
         assert messages[0] == messages[1]
+
+    def test_a_model_that_always_crashes_is_an_error(self, address, tmp_path):
+        (tmp_path / "model.py").write_text(
+            "import os\nclass Model:\n    def embed_images(self, images): os._exit(1)"
+        )
+        spec = ModelSpec(factory=f"{tmp_path / 'model.py'}:Model")
+        with pytest.raises(ModelError, match=r"died 4 times on 0\.png"):
+            Embedder("m", spec, ray=address).images(photos([1]))
