@@ -21,6 +21,7 @@ _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 def connect(address: str) -> Any:
     """The `ray` module, connected. A connection that this process already has is kept."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # it calls mere hints errors
     ray = import_extra("ray", "ray")
     import_extra("ray.data", "ray")
     if ray.is_initialized():
