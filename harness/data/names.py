@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from harness.errors import DataError, suggestion
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
 
 
 def tidy(name: str) -> str:
@@ -14,7 +14,7 @@ def tidy(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    return tidy(name).casefold()
+    return tidy(unicodedata.normalize("NFKC", name)).casefold()
 
 
 def find(name: str, known: Iterable[str]) -> str | None:

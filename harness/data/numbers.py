@@ -70,6 +70,8 @@ def parse_numbers(cells: Sequence[str], dialect: Dialect, where: Callable[[int],
     if not valid.any(axis=0).all():
         raise refuse(int(valid.any(axis=0).argmin()), "which is not a number")
     units = {unit: row for row, (_, unit) in enumerate(parts) if unit}
+    if "%" in units:  # Beside percentages, a bare 0.5 may be a half or half a percent.
+        units |= {"": row for row, (digits, unit) in enumerate(parts) if not unit and digits != "0"}
     if len(units) > 1:
         first, second = list(units.values())[:2]
         raise refuse(second, f"but another cell is {cells[first]!r}; use one unit")

@@ -64,15 +64,16 @@ def _with_classes(rows: Rows, spec: DatasetSpec) -> Rows:
         tidy(name) if uses[folded(name)] == 1 else f"{tidy(name)} ({number})"
         for number, name in enumerate(shipped)
     ]
-    by_number = {str(number): name for number, name in enumerate(names)}
+    known = {name: name for name in names} | {str(n): name for n, name in enumerate(names)}
     seen: set[str] = set()
 
     def normal(cell: str) -> str:
-        labels = [tidy(item) for item in cell_items(cell, spec.label_separator)]
+        items = cell_items(cell, spec.label_separator)
+        labels = ["\n".join(map(tidy, item.splitlines())) for item in items]
         if shipped:
-            if unknown := [label for label in labels if label not in by_number and label != "-1"]:
+            if unknown := [label for label in labels if label not in known and label != "-1"]:
                 raise DataError(f"label {unknown[0]!r} is not among its {len(names)} class names")
-            labels = [by_number[label] for label in labels if label != "-1"]
+            labels = [known[label] for label in labels if label != "-1"]
         seen.update(labels)
         return _label_cell(labels)
 
@@ -82,7 +83,7 @@ def _with_classes(rows: Rows, spec: DatasetSpec) -> Rows:
     for label in classes:
         if (other := spellings.setdefault(folded(label), label)) != label:
             raise DataError(
-                f"the labels {other!r} and {label!r} differ only in case; "
+                f"the labels {other!r} and {label!r} differ only in case or spacing; "
                 "spell them alike, or give them different names"
             )
     notes = rows.notes

@@ -1,7 +1,6 @@
 """Which dataset keys fit a folder, for `clipcheck init`."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,17 +14,19 @@ from harness.data.names import find, folded
 from harness.data.select import ROLES
 from harness.data.sources.coco import read_captions
 from harness.data.sources.folder import METADATA, caption_files, is_image
+from harness.data.sources.shards import TAR_ENDINGS
 from harness.errors import DataError
 from harness.storage.downloads import is_url
 
 Keys = dict[str, str | list[str]]
+ShortForms = dict[str, list[tuple[str, str]]]
 
 _IMAGE_NAMES = ("image", "file_name", "filename", "file", "path", "photo", "img", "url")
 _LIKELY = {
     "label": ("label", "class", "category", "labels", "class_name", "species", "breed", "type"),
     "caption": ("caption", "text", "captions", "description", "sentence", "alt", "title"),
 }
-_MOST_TABLES = 20
+_MOST_TRIED = 20
 _ROWS_TRIED = 200
 
 
@@ -44,7 +45,7 @@ def survey(folder: Path) -> Survey:
     files = sorted(walk(folder), key=lambda name: (name.count("/"), shown(name)))
     images = [name for name in files if is_image(name)]
     others = [name for name in files if not is_image(name)]
-    tars = [name for name in others if name.lower().endswith(".tar")]
+    tars = [name for name in others if name.lower().endswith(TAR_ENDINGS)]
     if tars and not images:
         return Survey({"shards": _preferring_test(tars)}, "WebDataset shards")
     sidecars = set(filter(None, caption_files(images, others)))
@@ -52,7 +53,7 @@ def survey(folder: Path) -> Survey:
         name for name in others if name.lower().endswith(tables.SUFFIXES) and name not in sidecars
     ]
     candidates.sort(key=lambda name: "test" not in name.lower())
-    for name in candidates[:_MOST_TABLES]:
+    for name in candidates[:_MOST_TRIED]:
         if fit := _as_coco(folder, name, images) or _as_table(folder, name, images, candidates):
             return fit
     if not images:
@@ -93,7 +94,7 @@ def _as_table(folder: Path, name: str, images: list[str], siblings: list[str]) -
     if any(map(is_image, frame.columns)):  # What was taken for a header is the first sample.
         columns = [f"column_{place}" for place in range(1, len(frame.columns) + 1)]
         keys["columns"] = columns
-        frame = frame.set_axis(columns, axis="columns")
+        frame = tables.read_table(folder / name, columns)
     if table.images:
         keys["table"] = _all_parts(name, siblings)
         image = find("image", table.images) or next(iter(table.images))
@@ -114,33 +115,38 @@ def _all_parts(name: str, siblings: list[str]) -> str:
 
 
 def _image_key(frame: pd.DataFrame, images: list[str]) -> str:
-    """The column, or a template over one, that names an image in most rows."""
+    """The column, or a template over one, that names the most images, and one in most rows."""
     # Each way to abbreviate an image's path, and what then goes before and after it.
-    endings: dict[str, list[tuple[str, str]]] = {}
+    short_forms: ShortForms = {}
     for path in images:
         stem, suffix = posixpath.splitext(path)
         for cut in (0, *(place + 1 for place, letter in enumerate(path) if letter == "/")):
-            endings.setdefault(folded(path[cut:]), []).append((path[:cut], ""))
-            endings.setdefault(folded(stem[cut:]), []).append((path[:cut], suffix))
-    head = frame.head(_ROWS_TRIED)
-    votes: Counter[str] = Counter()
-    for column in sorted(head.columns, key=lambda name: find(name, _IMAGE_NAMES) is None):
-        if any(mark in column for mark in "{}:!"):
-            continue
-        for row, cell in enumerate(head[column].tolist()):
-            path = cell.replace("\\", "/").removeprefix("./")
-            if is_url(cell):
-                votes[column] += is_image(cell.partition("?")[0]) or bool(
-                    find(column, _IMAGE_NAMES)
-                )
-            elif posixpath.isabs(path):
-                votes[column] += is_image(path)
-            for before, after in endings.get(folded(path), [])[:_MOST_TABLES]:
-                votes[f"{before}{{{column}}}{after}" if before or after else column] += 1
-                for other, value in head.iloc[row].items() if before else ():
-                    if before.endswith(f"{value}/") and value:
-                        votes[f"{before[: -len(value) - 1]}{{{other}}}/{{{column}}}{after}"] += 1
-    return next((key for key, count in votes.most_common(1) if 2 * count > len(head)), "")
+            short_forms.setdefault(folded(path[cut:]), []).append((path[:cut], ""))
+            short_forms.setdefault(folded(stem[cut:]), []).append((path[:cut], suffix))
+    usable = [name for name in frame.columns if not set(name) & set("{}:!")]
+    usable.sort(key=lambda name: find(name, _IMAGE_NAMES) is None)
+    head = frame[usable].head(_ROWS_TRIED)
+    named: dict[str, list[str]] = {}
+    for cells in head.itertuples(index=False):
+        for key, image in _images_named(dict(zip(usable, cells, strict=True)), short_forms):
+            named.setdefault(key, []).append(image)
+    fitting = [key for key, found in named.items() if 2 * len(found) > len(head)]
+    return max(fitting, key=lambda key: len(set(named[key])), default="")
+
+
+def _images_named(row: dict[str, str], short_forms: ShortForms) -> Iterator[tuple[str, str]]:
+    """Each value of `image` that would give this row an image, and that image."""
+    for column, cell in row.items():
+        path = cell.replace("\\", "/").removeprefix("./")
+        is_far = is_url(path) or posixpath.isabs(path)
+        if is_far and (is_image(path.partition("?")[0]) or find(column, _IMAGE_NAMES)):
+            yield column, path
+        for before, after in short_forms.get(folded(path), [])[:_MOST_TRIED]:
+            image = before + path + after
+            yield f"{before}{{{column}}}{after}" if before or after else column, image
+            for other, value in row.items():
+                if value and f"/{before}".endswith(f"/{value}/"):
+                    yield f"{before[: -len(value) - 1]}{{{other}}}/{{{column}}}{after}", image
 
 
 def _roles(frame: pd.DataFrame, image: str) -> Iterator[tuple[str, str]]:

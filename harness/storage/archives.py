@@ -1,5 +1,6 @@
 """Zip and tar archives, unpacked within their folder and within a limit."""
 
+import gzip
 import lzma
 import shutil
 import tarfile
@@ -10,12 +11,20 @@ from pathlib import Path, PureWindowsPath
 from harness.errors import DataError, DownloadError
 from harness.storage.downloads import fetch, kept, public_url
 from harness.storage.hashing import digest_of
+from harness.storage.stamps import file_digests
 
 MAX_EXPANSION = 100
 """How many times its own size an archive may unpack to, beyond `ALWAYS_ALLOWED`."""
 ALWAYS_ALLOWED = 1024**3
 _BLOCK = 4096  # What even an empty file costs, so that countless ones meet the limit too.
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError)
+DAMAGE = (
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+)
 
 
 def downloaded_folder(url: str) -> Path:
@@ -30,6 +39,21 @@ def downloaded_folder(url: str) -> Path:
             raise type(error)(f"cannot unpack {public_url(url)}: {error}") from error
 
     return kept(digest_of("archive", url), make)
+
+
+def gunzipped(archive: Path) -> Path:
+    """An uncompressed copy in the cache, which can be read at any offset."""
+
+    def make(target: Path) -> None:
+        with gzip.open(archive) as source, target.open("wb") as copy:
+            try:
+                while block := source.read(1 << 20):
+                    copy.write(block)
+                    check_unpacked_size(copy.tell(), archive)
+            except DAMAGE as error:
+                raise DataError(f"{archive.name} is not a whole gzip file") from error
+
+    return kept(digest_of("gunzipped", file_digests([archive])), make)
 
 
 def check_unpacked_size(size: int, archive: Path) -> None:
@@ -71,7 +95,7 @@ def unpack(archive: Path, folder: Path) -> None:
                     tar.extract(member, folder, set_attrs=False, filter="data")
                 check_tar_is_whole(tar)
         else:
-            with zipfile.ZipFile(archive) as zipped:
+            with zipfile.ZipFile(archive, metadata_encoding="utf-8") as zipped:
                 for entry in zipped.infolist():
                     admit(entry.filename, entry.file_size)
                 zipped.extractall(folder)
@@ -81,5 +105,7 @@ def unpack(archive: Path, folder: Path) -> None:
         ) from error
     except (RuntimeError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise DataError("it is encrypted, or its entries cannot be written as files") from error
+    except UnicodeError as error:
+        raise DataError("its names are not UTF-8; unpack it, and name it with `folder`") from error
     except DAMAGE as error:
         raise DownloadError(f"it is not a whole zip or tar archive ({error})") from error

@@ -10,7 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock
+
 from harness.errors import DataError, DownloadError
+from harness.storage.claims import hold_downloads
 from harness.storage.store import cache_folder
 
 STALL_SECONDS = 30.0
@@ -30,7 +33,7 @@ def is_url(text: str) -> bool:
 
 def public_url(url: str) -> str:
     """Without the user, password, query and fragment, any of which may be a credential."""
-    without_user = re.sub(r"(?<=://)(?:[^/?#]*@|[^/:]*:(?!\d+(?:/|$))[^@]*@)", "", url, count=1)
+    without_user = re.sub(r"(?<=://)(?:[^/?#]*@|[^/:]*:(?!\d+(?:[/?#]|$))[^@]*@)", "", url, count=1)
     return re.split("[?#]", without_user)[0]
 
 
@@ -40,22 +43,21 @@ def host_of(url: str) -> str:
 
 def kept(name: str, make: Callable[[Path], None]) -> Path:
     """The cached file or folder of this name, which `make` writes if it is not there yet."""
-    target = cache_folder().absolute() / "downloads" / name
-    if target.exists():
-        with suppress(OSError):
-            os.utime(target.with_suffix(".lock"))  # When it was last used, for pruning.
-        return target
-    from filelock import FileLock
-
+    hold_downloads()
+    target = cache_folder() / "downloads" / name
+    lock = target.with_suffix(".lock")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
-            if not target.exists():
-                _make_whole(target, make)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(lock):
+                if not target.exists():
+                    _make_whole(target, make)
     except OSError as error:
         raise DataError(
             f"cannot write to the cache ({error.strerror}); free some space or set CLIPCHECK_CACHE"
         ) from error
+    with suppress(OSError):
+        lock.touch()  # Pruning goes by when this was last done.
     return target
 
 

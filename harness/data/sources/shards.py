@@ -18,10 +18,11 @@ from harness.data.tables.grid import read_text
 from harness.data.tables.records import json_values
 from harness.errors import DataError, listing, suggestion
 from harness.records.base import Integers
-from harness.storage.archives import DAMAGE, check_tar_is_whole
+from harness.storage.archives import DAMAGE, check_tar_is_whole, gunzipped
 from harness.storage.hashing import digest, source_digest
 from harness.storage.stamps import remembered
 
+TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 _COLUMNS = {"cls": "label", "txt": "caption"}
 _RANGE = re.compile(r"\{(\d{1,6})\.\.(\d{1,6})\}")
 
@@ -53,21 +54,24 @@ class _ShardImages:
 def read(spec: DatasetSpec, root: Path) -> Rows:
     tars = _tars(root, str(spec.shards), spec.split)
     by_lines = _shipped(tars[0], "dataset_type.txt") == ["retrieval"]
-    records, entries, skipped = [], [], []
+    records, entries, homes, skipped = [], [], [], []
     for tar in tars:
-        index = json.loads(remembered(str(tar), source_digest("data"), partial(_index, tar)))
+        plain = gunzipped(tar) if tar.suffix.lower() in (".gz", ".tgz") else tar
+        learn = partial(_index, plain, tar.name)
+        index = json.loads(remembered(str(plain), source_digest("data"), learn))
         skipped += index["skipped"]
         for key, sample in index["samples"].items():
             offset, size, image_digest = _image_of(
                 sample["images"], spec.image, f"{tar.name}/{key}"
             )
-            entries.append((key, TarImage(str(tar), offset, size), image_digest))
+            entries.append((key, TarImage(str(plain), offset, size), image_digest))
+            homes.append(tar.name)
             record = sample["columns"]
             if by_lines and "caption" in record:
                 record["caption"] = record["caption"].splitlines()
             records.append(record)
     if len({key for key, _, _ in entries}) < len(entries):
-        entries = [(f"{Path(image.path).name}/{key}", image, d) for key, image, d in entries]
+        entries = [(f"{home}/{e[0]}", e[1], e[2]) for home, e in zip(homes, entries, strict=True)]
     templates = _shipped(tars[0], "zeroshot_classification_templates.txt")
     return Rows(
         records_frame(records),
@@ -99,8 +103,7 @@ def _tars(root: Path, pattern: str, split: str | None) -> list[Path]:
 
 
 def _tars_in(folder: Path) -> list[Path]:
-    endings = (".tar", ".tar.gz", ".tgz")
-    return in_order([path for path in folder.iterdir() if path.name.lower().endswith(endings)])
+    return in_order([path for path in folder.iterdir() if path.name.lower().endswith(TAR_ENDINGS)])
 
 
 def _tars_of_split(folder: Path, split: str | None) -> list[Path]:
@@ -142,7 +145,7 @@ def _image_of(images: dict[str, Any], wanted: str | None, sample: str) -> Any:
     raise DataError(f"the sample {sample} has the images {listing(images)}; name one with `image`")
 
 
-def _index(path: Path) -> bytes:
+def _index(path: Path, shard: str) -> bytes:
     """Each sample's columns, and the place and hash of its images."""
     samples: dict[str, dict[str, dict[str, Any]]] = {}
     skipped, seen = [], set()
@@ -169,12 +172,9 @@ def _index(path: Path) -> bytes:
                     _add_columns(sample["columns"], part, content, name)
             check_tar_is_whole(tar)
     except DAMAGE as error:
-        raise DataError(
-            f"{path.name} is not a whole, uncompressed tar file ({error}); "
-            "run gunzip on a compressed one"
-        ) from error
+        raise DataError(f"{shard} is not a whole tar file ({error})") from error
     except DataError as error:
-        raise DataError(f"{path.name}: {error}") from error
+        raise DataError(f"{shard}: {error}") from error
     return json.dumps({"samples": samples, "skipped": skipped}).encode()
 
 

@@ -29,7 +29,7 @@ def read_delimited(path: Path, layout: Layout) -> Table:
 def _lines(text: str, separator: str) -> Iterator[Line]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
     if separator == _SPACES:
-        text = "\n".join(line.strip() for line in text.replace("\t", " ").split("\n"))
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
     elif separator == "\t" and not _quotes_whole_cells(text):
         quoting = csv.QUOTE_NONE  # Most programs write TSV with no quoting at all.
     reader = csv.reader(

@@ -49,15 +49,13 @@ class Table:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    fix = "save it as UTF-8, or set the dataset's `encoding` option, such as cp1252 or utf-16"
     try:
         text = path.read_text(encoding or "utf-8").lstrip("\ufeff")
-    except UnicodeError:
-        text = "\0"
+    except UnicodeError as error:
+        raise DataError(f"it is not {encoding or 'UTF-8'} text; {fix}") from error
     if "\0" in text:
-        raise DataError(
-            f"it is not {encoding or 'UTF-8'} text; save it as UTF-8, or set the dataset's "
-            "`encoding` option, such as `encoding: cp1252` or `encoding: utf-16`"
-        )
+        raise DataError(f"it holds NUL characters; {fix}")
     return text
 
 
@@ -91,6 +89,8 @@ def to_table(lines: Iterable[Line], layout: Layout, dialect: Dialect, *, padded:
     else:
         place = header_place([cells for _, cells in head], layout)
         titles, header, body = head[:place], head[place][1], head[place + 1 :]
+        if all(cell.replace(".", "", 1).isdigit() for cell in header):
+            raise DataError("it starts with numbers, not a header; name its columns with `columns`")
     if (size := len(header)) > MAX_COLUMNS:
         raise DataError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
     columns: list[list[str]] = [[] for _ in header]
