@@ -19,6 +19,8 @@ class Dialect:
 
     piped: bool = False
     """It has no lists of its own, so `a|b` is one."""
+    stores_numbers: bool = True
+    """A cell may have been a true number, which is written with a point wherever it was saved."""
     decimal: str | None = None
     """The decimal mark that the user declared."""
     points_may_group: bool = False

@@ -39,8 +39,6 @@ class ImageFile:
     def read(self) -> bytes:
         try:
             with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
-                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                    raise DataError(f"it is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
                 return file.readall()
         except OSError as error:
             raise DataError(f"it cannot be read ({error.strerror})") from error
@@ -141,7 +139,7 @@ class NamedImages:
         root = str(self.root)
         paths |= {text: os.path.join(root, path) for text, path in spellings.items()}  # noqa: PTH118
         names = self._names(spellings) | {url: url_name(url) for url in urls}
-        digests, problems = hash_files(list(paths.values()))
+        digests, problems = hash_files(paths.values(), MAX_FILE_BYTES)
         if problems:
             failed = [
                 names[text]

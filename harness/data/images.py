@@ -28,6 +28,7 @@ SUFFIXES = frozenset(
 )
 # Pillow knows more, and hands some of them to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM")
+_PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -49,9 +50,12 @@ def size_of(content: bytes) -> tuple[int, int]:
     """The upright width and height."""
     with _opened(content) as image:
         width, height = image.size
-        # Pillow reports a TIFF's size upright already.
-        sideways = image.format != "TIFF" and _orientation(image) >= 5
-        return (height, width) if sideways else (width, height)
+        # Pillow gives a TIFF's size upright already, and decodes a whole PNG to look for EXIF.
+        if image.format == "TIFF" or (
+            image.format == "PNG" and not any(mark in content for mark in _PNG_METADATA)
+        ):
+            return width, height
+        return (height, width) if _orientation(image) >= 5 else (width, height)
 
 
 def thumbnail(content: bytes) -> bytes:

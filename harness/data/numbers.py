@@ -46,47 +46,57 @@ def _read(digits: str, mark: str) -> float:
         return math.nan
 
 
+def _plain(cells: Sequence[str]) -> Floats | None:
+    """The quick way, for a column that a program wrote."""
+    try:
+        values = np.array(cells, dtype=np.float64)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() and not any("_" in cell for cell in cells) else None
+
+
 def parse_numbers(cells: Sequence[str], dialect: Dialect, where: Callable[[int], str]) -> Floats:
     """One column, read with the one decimal mark that fits all of it.
 
     `where` names a row for a message.
     """
-    if dialect.decimal == "." or not (dialect.decimal or dialect.points_may_group):
-        try:
-            plain = np.array(cells, dtype=np.float64)
-        except ValueError:
-            pass
-        else:
-            if np.isfinite(plain).all() and not any("_" in cell for cell in cells):
-                return plain
 
-    def refuse(row: int, problem: str) -> DataError:
-        return DataError(f"{where(row)} is {cells[row]!r}, {problem}")
+    def refuse(row: int | np.integer, problem: str) -> DataError:
+        return DataError(f"{where(int(row))} is {cells[int(row)]!r}, {problem}")
 
+    points_may_group = dialect.decimal == "," if dialect.decimal else dialect.points_may_group
+    if not points_may_group and (plain := _plain(cells)) is not None:
+        return plain
     parts = [_undress(cell) for cell in cells]
-    marks = dialect.decimal or ".,"
-    readings = np.array([[_read(digits, mark) for digits, _ in parts] for mark in marks])
+    readings = np.array([[_read(digits, mark) for digits, _ in parts] for mark in ".,"])
     valid = np.isfinite(readings)
     if not valid.any(axis=0).all():
-        raise refuse(int(valid.any(axis=0).argmin()), "which is not a number")
+        raise refuse(valid.any(axis=0).argmin(), "which is not a number")
     units = {unit: row for row, (_, unit) in enumerate(parts) if unit}
     if "%" in units:  # Beside percentages, a bare 0.5 may be a half or half a percent.
-        units |= {"": row for row, (digits, unit) in enumerate(parts) if not unit and digits != "0"}
+        units = {unit: row for row, (digits, unit) in enumerate(parts) if unit or digits != "0"}
     if len(units) > 1:
         first, second = list(units.values())[:2]
         raise refuse(second, f"but another cell is {cells[first]!r}; use one unit")
-    fitting = readings[valid.all(axis=1)]
-    if not len(fitting):
+    point_fits, comma_fits = valid.all(axis=1)
+    if not (point_fits or comma_fits):
         first, second = sorted(valid.argmin(axis=1).tolist())
         raise refuse(second, f"but another cell is {cells[first]!r}; use one decimal mark")
-    differing = fitting[0] != fitting[-1]
+
+    with_point, with_comma = readings
+    two_ways = np.flatnonzero(valid.all(axis=0) & (with_point != with_comma)).tolist()
+
+    def ambiguous(row: int, fix: str) -> DataError:
+        return refuse(row, f"which may be {with_point[row]:g} or {with_comma[row]:g}; {fix}")
+
     # Dollars and pounds are written with a point wherever tables are not saved with semicolons.
-    if differing.any() and (dialect.points_may_group or not units.keys() & {"$", "£"}):
-        row = int(differing.argmax())
-        raise refuse(
-            row,
-            f"which may be {fitting[0][row]:g} or {fitting[-1][row]:g}; "
-            "set `decimal: '.'` or `decimal: ','` on the dataset",
-        )
-    values: Floats = fitting[0]
+    settled = dialect.decimal or (units.keys() & {"$", "£"} and not points_may_group)
+    if point_fits and comma_fits and two_ways and not settled:
+        raise ambiguous(two_ways[0], "set `decimal: '.'` or `decimal: ','` on the dataset")
+    values: Floats = with_point
+    if comma_fits and (dialect.decimal == "," or not point_fits):
+        values = with_comma
+        for row in two_ways if dialect.stores_numbers else ():
+            if _plain([cells[row]]) is not None:
+                raise ambiguous(row, "store the whole column as numbers, not as text")
     return values / 100 if "%" in units else values

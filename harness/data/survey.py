@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +26,7 @@ _LIKELY = {
     "label": ("label", "class", "category", "labels", "class_name", "species", "breed", "type"),
     "caption": ("caption", "text", "captions", "description", "sentence", "alt", "title"),
 }
+_SPLITS = ("test", "val", "valid", "validation", "train")
 _MOST_TRIED = 20
 _ROWS_TRIED = 200
 
@@ -36,6 +37,8 @@ class Survey:
     """The dataset's keys beside `folder`; none where the folder alone is the source."""
     found: str
     """What the keys rest on, as a phrase for a comment."""
+    inside: str = ""
+    """The subfolder to give as `folder`, where the labels lie one level down, as in `test/cat`."""
 
 
 def survey(folder: Path) -> Survey:
@@ -58,8 +61,21 @@ def survey(folder: Path) -> Survey:
             return fit
     if not images:
         raise DataError(f"there are no images, shards or tables of images in {str(folder)!r}")
+    if inside := _wrapper(images):
+        deeper = survey(folder / inside)
+        return replace(deeper, inside=posixpath.join(inside, deeper.inside).rstrip("/"))
     labelled = ", labelled by subfolder" if any("/" in name for name in images) else ""
     return Survey({}, f"images{labelled}{', with caption files' if sidecars else ''}")
+
+
+def _wrapper(images: list[str]) -> str:
+    """The top subfolder to look into, where those are splits or there is only one."""
+    tops = {folded(top): top for top in {name.partition("/")[0] for name in images}}
+    if not all("/" in name for name in images):
+        return ""
+    if len(tops) == 1:
+        return next(iter(tops.values()))
+    return next(tops[name] for name in _SPLITS if name in tops) if set(tops) <= set(_SPLITS) else ""
 
 
 def _preferring_test(tars: list[str]) -> str:
@@ -170,5 +186,5 @@ def _looks_like(cells: "pd.Series[str]") -> str:
         return ""
     if cells.head(_ROWS_TRIED).str.count(" ").mean() >= 2:
         return "caption"
-    is_split = set(map(folded, cells.unique())) <= {"train", "test", "val", "valid", "validation"}
+    is_split = set(map(folded, cells.unique())) <= set(_SPLITS)
     return "label" if 2 <= cells.nunique() <= len(cells) / 2 and not is_split else ""

@@ -1,6 +1,7 @@
 """What was learnt from a file, remembered for as long as the file is unchanged."""
 
 import hashlib
+import math
 import os
 import stat
 import time
@@ -36,7 +37,9 @@ def remembered(path: str, what: object, learn: Callable[[], bytes]) -> bytes:
     return Store("indexes").remember(digest_of(key, what), learn)
 
 
-def hash_files(paths: Iterable[str]) -> tuple[dict[str, str], dict[str, OSError]]:
+def hash_files(
+    paths: Iterable[str], most_bytes: float = math.inf
+) -> tuple[dict[str, str], dict[str, OSError]]:
     """The `digest` of each file that can be read, and the error of each other one."""
     stamps: dict[str, str | None] = {}
     errors: dict[str, OSError] = {}
@@ -54,7 +57,7 @@ def hash_files(paths: Iterable[str]) -> tuple[dict[str, str], dict[str, OSError]
     def learn(batch: list[str]) -> dict[str, bytes]:
         for path in batch:
             try:
-                digests[path] = _hash_file(path)
+                digests[path] = _hash_file(path, most_bytes)
             except OSError as error:
                 errors[path] = error
         done = (path for path in batch if path in digests)
@@ -77,10 +80,13 @@ def file_digests(paths: Iterable[Path | str]) -> list[str]:
     return [digests[name] for name in names]
 
 
-def _hash_file(path: str) -> str:
+def _hash_file(path: str, most_bytes: float) -> str:
+    status = os.stat(path)  # noqa: PTH116
     # Opening a pipe would wait for ever, and a device may never end.
-    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+    if not stat.S_ISREG(status.st_mode):
         raise OSError(0, "it is not a file", path)
+    if status.st_size > most_bytes:
+        raise OSError(0, f"it is larger than the limit of {most_bytes:,} bytes", path)
     hashed = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123
         while block := file.read(1 << 18):

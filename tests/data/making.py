@@ -76,7 +76,9 @@ def serving(routes):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self)
-            route = routes.get(self.path.partition("?")[0])
+            route = None
+            with suppress(KeyError):
+                route = routes[self.path.partition("?")[0]]
             with suppress(ConnectionError):
                 if route is None:
                     self.send_error(404)
@@ -86,9 +88,12 @@ def serving(routes):
                     self.start(len(route))
                     self.wfile.write(route)
 
-        def start(self, length):
-            self.send_response(200)
-            self.send_header("Content-Length", str(length))
+        do_HEAD = do_POST = do_GET
+
+        def start(self, length, status=200, **headers):
+            self.send_response(status)
+            for name, value in {"Content-Length": str(length), **headers}.items():
+                self.send_header(name, value)
             self.end_headers()
 
         def log_message(self, *_):

@@ -151,9 +151,8 @@ def test_a_thumbnail_is_small_upright_and_bare():
     assert b"secret" not in thumbnail(content)
 
 
-def test_200_megapixels_are_within_the_limit():
-    content = raw_png(16320, 12240, 1, 0, bytes(2041 * 12240))
-    assert size_of(content) == (16320, 12240)
+def test_200_megapixels_are_within_the_limit_and_the_header_gives_the_size():
+    assert size_of(raw_png(16320, 12240, 8, 2, b"")) == (16320, 12240)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with RLIMIT_DATA")

@@ -24,7 +24,10 @@ def test_junk_is_no_sample_and_other_files_are_counted(tmp_path):
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
     samples = load(tmp_path)
     assert (samples.ids, samples.texts("label")) == (["a/x.JPG", "b/deep/y.HeIc"], ["a", "b"])
-    assert samples.notes == ["Passed over 1 file of another kind: a/z.mov."]
+    assert samples.notes == [
+        "A label is the top subfolder, also for b/deep/y.HeIc.",
+        "Passed over 1 file of another kind: a/z.mov.",
+    ]
 
 
 def test_an_image_beside_the_subfolders_has_no_label(tmp_path):
@@ -65,6 +68,12 @@ def test_all_missing_files_are_listed(tmp_path):
     ) as error:
         load(tmp_path, items=items("a.png", "b.png", "c/d.png", "dir.png"))
     assert str(tmp_path) not in str(error.value)
+
+
+def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.data.files.MAX_FILE_BYTES", 10)
+    with pytest.raises(DataError, match=r"a\.png \(it is larger than the limit"):
+        load(write(tmp_path, {"a.png": 1}))
 
 
 def test_only_kept_rows_need_their_files(tmp_path):

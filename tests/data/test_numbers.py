@@ -6,7 +6,8 @@ from harness.data.cells import Dialect
 from harness.data.numbers import parse_numbers
 from harness.errors import DataError
 
-COMMAS, SEMICOLONS = Dialect(), Dialect(points_may_group=True)
+COMMAS = Dialect(stores_numbers=False)
+SEMICOLONS = Dialect(stores_numbers=False, points_may_group=True)
 
 
 def parse(cells, dialect=COMMAS):
@@ -28,7 +29,8 @@ def parse(cells, dialect=COMMAS):
         (["₹12,50,000"], COMMAS, [1250000]),
         (["50%", "2.5 %"], COMMAS, [0.5, 0.025]),
         (["1,250"], Dialect(decimal=","), [1.25]),
-        (["1.250"], Dialect(decimal=","), [1250]),
+        (["1.250"], Dialect(stores_numbers=False, decimal=","), [1250]),
+        (["4.5"], Dialect(decimal=","), [4.5]),
     ],
 )
 def test_as_people_write_them(cells, dialect, values):
@@ -42,6 +44,7 @@ def test_as_people_write_them(cells, dialect, values):
         (["1.250"], SEMICOLONS, "may be 1.25 or 1250"),
         (["€1.250", "€300"], COMMAS, "may be 1.25 or 1250"),
         (["1.5", "2,5"], COMMAS, "use one decimal mark"),
+        (["1.125", "2,5"], Dialect(), "store the whole column as numbers"),
         (["$5", "€5"], COMMAS, "use one unit"),
         (["50%", "0.5"], COMMAS, "use one unit"),
         *(([bad], COMMAS, "not a number") for bad in ["nan", "inf", "1e999", "1_0", "1,2,3", ""]),

@@ -78,6 +78,11 @@ def test_the_keys_fit_and_load(tmp_path, layout):
     assert len(set(load(tmp_path, folder=".", **keys).digests)) == 4
 
 
+def test_splits_are_not_labels(tmp_path):
+    files = {f"set/{split}/{name}": 1 for split in ("train", "val") for name in NESTED}
+    assert survey(write(tmp_path, files)).inside == "set/val"
+
+
 def test_a_folder_with_nothing_to_measure(tmp_path):
     with pytest.raises(DataError, match="no images"):
         survey(write(tmp_path, {"notes.txt": "hello"}))

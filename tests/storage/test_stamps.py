@@ -11,7 +11,9 @@ from tests.data.making import let_stamps_settle, write
 @pytest.fixture
 def hashed(monkeypatch):
     paths, hash_file = [], stamps._hash_file
-    monkeypatch.setattr(stamps, "_hash_file", lambda path: paths.append(path) or hash_file(path))
+    monkeypatch.setattr(
+        stamps, "_hash_file", lambda *given: paths.append(given) or hash_file(*given)
+    )
     return paths
 
 

@@ -14,7 +14,7 @@ from harness.data.rows import Rows, passed_over
 from harness.data.spec import DatasetSpec
 from harness.data.tables import Layout, open_table
 from harness.data.tables.grid import read_text
-from harness.errors import DataError
+from harness.errors import DataError, listing
 
 METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 
@@ -68,7 +68,9 @@ def _from_names(
     sidecars = caption_files(images, others)
     if any(sidecars):
         frame["caption"] = pd.array([caption(name) for name in sidecars], dtype=str)
-    return Rows(frame, NamedImages(root, images)), set(filter(None, sidecars))
+    deep = [shown(name) for name in images if name.count("/") > 1]
+    notes = [f"A label is the top subfolder, also for {listing(deep, 3)}."] if deep else []
+    return Rows(frame, NamedImages(root, images), notes=notes), set(filter(None, sidecars))
 
 
 def _from_metadata(

@@ -33,6 +33,7 @@ def read(spec: DatasetSpec, _: Path) -> Rows:
 def _copy(spec: DatasetSpec, target: Path) -> None:
     datasets = import_extra("datasets", "hub")
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # It would report even a local load.
+    datasets.config.USE_PARQUET_EXPORT = False  # A second server, with a long timeout.
     hub = Path(str(spec.hub))
     local = hub.is_absolute()
     name = hub.name if local else spec.hub

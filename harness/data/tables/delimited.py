@@ -21,7 +21,7 @@ def read_delimited(path: Path, layout: Layout) -> Table:
     text = read_text(path, layout.encoding)
     start = text[:1_000_000]
     separator = max(_SEPARATORS, key=lambda candidate: _fit(start, candidate, layout))
-    dialect = Dialect(piped=True, points_may_group=separator == ";")
+    dialect = Dialect(piped=True, stores_numbers=False, points_may_group=separator == ";")
     padded = separator != _SPACES and not layout.columns
     return to_table(_lines(text, separator), layout, dialect, padded=padded)
 
