@@ -11,8 +11,8 @@ from typing import Any
 from harness.errors import ClipcheckError, ModelError
 from harness.models import hub
 from harness.models.spec import ModelSpec
-from harness.storage.stamps import file_digests
 from harness.storage.hashing import digest_of, source_digest, versions
+from harness.storage.stamps import file_digests
 
 _LIBRARIES = ("numpy", "pillow", "sentencepiece", "tokenizers", "torch", "transformers")
 _SETTINGS = re.compile(
@@ -94,7 +94,7 @@ class Checkpoint:
 
 
 @contextmanager
-def loading(spec: ModelSpec) -> Iterator[None]:
+def loading(spec: ModelSpec, verb: str = "load") -> Iterator[None]:
     """Whatever a library raises about a checkpoint becomes one message."""
     try:
         yield
@@ -103,10 +103,12 @@ def loading(spec: ModelSpec) -> Iterator[None]:
     except Exception as error:
         reason = " ".join(str(error).split())[:500]
         if "trust_remote_code" in str(error):
-            reason = "it needs its own Python code; if you trust that, set 'trust_remote_code: true'"
+            reason = (
+                "it needs its own Python code; if you trust that, set 'trust_remote_code: true'"
+            )
         elif "weights_only" in str(error):
             reason = (
                 "its weights are a pickle that is damaged or holds more than tensors, and could "
                 "run code; save them as safetensors"
             )
-        raise ModelError(f"cannot load the model {spec.label}: {reason}") from error
+        raise ModelError(f"cannot {verb} the model {spec.label}: {reason}") from error

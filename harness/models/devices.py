@@ -27,7 +27,7 @@ def choose_device(asked: str) -> torch.device:
 
 
 def is_native(precision: str, device: torch.device) -> bool:
-    """Whether the hardware computes in this half precision, where torch would otherwise emulate it."""
+    """Whether the hardware computes in this half precision; elsewhere torch emulates it."""
     if device.type == "cuda":
         return precision == "fp16" or torch.cuda.get_device_capability(device) >= (8, 0)
     if device.type != "cpu":

@@ -30,21 +30,31 @@ class Inputs(Protocol):
     def inspect(self, item: Any) -> dict[str, str]: ...
 
 
-def load_inputs(folder: Path, config: Any, modality: Modality, trusted: bool) -> Inputs:
+def load_config(folder: Path, trusted: bool) -> Any:
+    from transformers import AutoConfig
+
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=trusted)
+    if "AutoModel" in (getattr(config, "auto_map", None) or {}) and not trusted:
+        # transformers would run its own class for that model type, in place of the checkpoint's.
+        raise ValueError("the checkpoint needs trust_remote_code")
+    return config
+
+
+def load_inputs(
+    folder: Path, config: Any, modality: Modality, trusted: bool
+) -> "ImageInputs | TextInputs":
     options: dict[str, Any] = {"trust_remote_code": trusted, "local_files_only": True}
     if modality == "text":
         from transformers import AutoTokenizer
 
-        if not any(folder.glob("*token*")) and not any(folder.glob("vocab*")):
+        if not any(any(folder.glob(name)) for name in ("tokenizer.json", "vocab*", "*.model")):
             # transformers would make an empty one, and every text would get the same vector.
-            raise ModelError(f"{folder.name} has no tokenizer; save the processor with the model")
+            raise ValueError("it has no tokenizer; save the processor with the model")
         return TextInputs(AutoTokenizer.from_pretrained(folder, **options), config)
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
     if not any(folder.glob("*processor_config.json")) and config.model_type != "timm_wrapper":
-        raise ModelError(
-            f"{folder.name} has no preprocessor_config.json; save the processor with the model"
-        )
+        raise ValueError("it has no preprocessor_config.json; save the processor with the model")
     # The default turns to torchvision wherever that is installed, and resizes differently.
     processor = AutoImageProcessor.from_pretrained(folder, backend="pil", **options)
     patch = getattr(getattr(config, "vision_config", config), "patch_size", None)
@@ -100,7 +110,7 @@ class TextInputs:
         if config.model_type not in ("clip", *SIGLIP):
             self.context = min(self.context, tokenizer.model_max_length)
         # SigLIP 2 learnt lower-case text, but some of its checkpoints' tokenizers keep the case.
-        self._lower = self.fixed_length and type(tokenizer).__name__ != "SiglipTokenizer"
+        self.lower = self.fixed_length and type(tokenizer).__name__ != "SiglipTokenizer"
         self._lock = Lock()  # a call changes a fast tokenizer's truncation setting
         tokenizer.truncation_side = "right"
         # CLIP pools its end token; old configs say 2, and mean the highest id.
@@ -130,7 +140,7 @@ class TextInputs:
         }
 
     def _ids(self, text: str) -> tuple[list[int], bool]:
-        text = text.lower() if self._lower else text
+        text = text.lower() if self.lower else text
         with self._lock:
             ids = self.tokenizer.encode(text, truncation=True, max_length=self.context + 1)
             if len(ids) <= self.context:

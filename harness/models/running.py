@@ -12,7 +12,7 @@ import torch
 from harness.errors import ModelError
 from harness.models.devices import HALVES, fp32_products, is_native, threads
 from harness.models.encoder import Facts, Plan
-from harness.models.inputs import Inputs, Prepared, collate
+from harness.models.inputs import Inputs, collate
 from harness.records.base import Vectors
 
 Network = Callable[..., torch.Tensor]
@@ -40,8 +40,7 @@ class TorchEncoder:
                 "use 'precision: fast'.",
             )
         self.facts = facts.model_copy(update={"device_name": name, "notes": notes})
-        self.prepare, self.inspect = inputs.prepare, inputs.inspect
-        self._network, self._device, self._cpu = network, device, cpu
+        self._inputs, self._network, self._device, self._cpu = inputs, network, device, cpu
         self._threads: int | None = None
         self._fits: int | None = None
         self._per_thread = local()
@@ -58,7 +57,10 @@ class TorchEncoder:
         self._threads = cores // streams
         return Plan(self._cpu.batch_size, streams, decoders=-(-cores // 4))
 
-    def forward(self, prepared: list[Prepared]) -> Vectors:
+    def prepare(self, item: Any) -> Any:
+        return self._inputs.prepare(item)
+
+    def forward(self, prepared: list[Any]) -> Vectors:
         while True:
             size = min(len(prepared), self._fits or len(prepared))
             try:
@@ -74,22 +76,28 @@ class TorchEncoder:
                     ) from None
                 self._fits = size // 2
 
-    def truncated(self, prepared: Prepared) -> bool:
-        return prepared.truncated
+    def truncated(self, prepared: Any) -> bool:
+        return bool(prepared.truncated)
 
-    def _run(self, batch: list[Prepared]) -> Vectors:
-        pinned = self._device.type == "cuda"
+    def inspect(self, item: Any) -> dict[str, str]:
+        return self._inputs.inspect(item)
+
+    def _run(self, batch: list[Any]) -> Vectors:
         with (
             torch.inference_mode(),
             threads(self._threads),
             fp32_products(tf32=self.facts.precision == "tf32"),
             self._own_stream(),
         ):
-            tensors = {}
-            for name, array in collate(batch).items():
-                tensor = torch.from_numpy(array).pin_memory() if pinned else torch.from_numpy(array)
-                tensors[name] = tensor.to(self._device, non_blocking=pinned)
-            return self._network(**tensors).float().cpu().numpy()
+            return self._network(**self._arguments(batch)).float().cpu().numpy()
+
+    def _arguments(self, batch: list[Any]) -> dict[str, Any]:
+        tensors = {name: torch.from_numpy(array) for name, array in collate(batch).items()}
+        pinned = self._device.type == "cuda"
+        return {
+            name: (tensor.pin_memory() if pinned else tensor).to(self._device, non_blocking=pinned)
+            for name, tensor in tensors.items()
+        }
 
     def _own_stream(self) -> AbstractContextManager[Any]:
         """With a CUDA stream for each thread, one batch is copied while another is computed."""

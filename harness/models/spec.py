@@ -24,7 +24,7 @@ _KEYS = {
     "transformers": _TORCH,
     "sentence-transformers": _TORCH | {"as_shipped"},
     "open_clip": _CHECKPOINT | {"precision", "architecture"},
-    "onnx": _CHECKPOINT,
+    "onnx": _CHECKPOINT | {"variant"},
     "python": {"factory", "args", "optional"},
 }
 
@@ -54,6 +54,8 @@ class ModelSpec(Spec):
     """For `sentence-transformers`: keep the library's defaults even where wrong; never cached."""
     architecture: str | None = None
     """For `open_clip`, where `id` is a file of weights: the model's name, such as `ViT-B-32`."""
+    variant: str | None = None
+    """For `onnx`: `int8` picks `vision_model_int8.onnx` and `text_model_int8.onnx`."""
 
     _suite_folder: Path = PrivateAttr(default_factory=Path.cwd)
 

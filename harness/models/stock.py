@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,8 +15,8 @@ from harness.errors import ModelError, listing
 from harness.models.checkpoint import Checkpoint
 from harness.models.devices import choose_device
 from harness.models.encoder import Facts, Modality
-from harness.models.families import has_text_tower
-from harness.models.inputs import Inputs, load_inputs
+from harness.models.families import SIGLIP
+from harness.models.inputs import Inputs, load_config, load_inputs
 from harness.models.running import CpuUse, TorchEncoder, autocast, library_precision
 from harness.models.spec import ModelSpec
 
@@ -66,42 +67,58 @@ def stock_encoder(stock: Stock, spec: ModelSpec, fallback: str = "") -> TorchEnc
 
 
 def load_stock(checkpoint: Checkpoint, adapter: Checkpoint | None, modality: Modality) -> Stock:
-    folder, trusted = checkpoint.folder, checkpoint.spec.trust_remote_code
-    settings = checkpoint.settings("config.json")
-    if "AutoModel" in settings.get("auto_map", {}) and not trusted:
-        # transformers would run its own class of that name, in place of the checkpoint's.
-        raise ValueError("trust_remote_code")
+    folder, spec = checkpoint.folder, checkpoint.spec
     with quiet_transformers():
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=trusted)
+        config = load_config(folder, spec.trust_remote_code)
         own_inputs = "*token*" if modality == "text" else "*processor_config.json"
         inputs_at = adapter.folder if adapter and any(adapter.folder.glob(own_inputs)) else folder
-        inputs = load_inputs(inputs_at, config, modality, trusted)
+        inputs = load_inputs(inputs_at, config, modality, spec.trust_remote_code)
         other = _OTHER_TOWER[modality]
-        shrink = config.model_type in ("clip", "siglip", "siglip2") and not (adapter or trusted)
-        if shrink:
-            getattr(config, f"{other}_config").num_hidden_layers = 0
-        projected = "CLIPVisionModelWithProjection" in (config.architectures or [])
-        kind = transformers.CLIPVisionModelWithProjection if projected else transformers.AutoModel
-        model, found = kind.from_pretrained(
-            folder,
-            config=config,
-            dtype=torch.float32,
-            weights_only=True,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,  # refused below, by name
-            **({} if projected else {"trust_remote_code": trusted}),
+        separable = config.model_type in ("clip", *SIGLIP) and not (
+            adapter or spec.trust_remote_code
         )
-        missing = {*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])}
-        _refuse_random_weights(model, missing, other, checkpoint.spec.label)
+        if separable:
+            getattr(config, f"{other}_config").num_hidden_layers = 0
+        model = load_weights(folder, config, modality, spec)
+        if separable:
+            delattr(model, f"{other}_model")
         if adapter:
             model = _merged(model, adapter)
-    if shrink:
-        delattr(model, f"{other}_model")
-    scale = None
-    if has_text_tower(settings) and hasattr(model, "logit_scale") and "logit_scale" not in missing:
-        scale = model.logit_scale.exp().item()
-    notes = (f"The adapter was merged into {checkpoint.spec.label}.",) if adapter else ()
-    return Stock(model.eval().requires_grad_(False), modality, inputs, scale, notes)
+    notes = (f"The adapter was merged into {spec.label}.",) if adapter else ()
+    return Stock(model.eval().requires_grad_(False), modality, inputs, logit_scale(model), notes)
+
+
+def load_weights(folder: Path, config: Any, modality: Modality, spec: ModelSpec) -> Any:
+    """transformers fills in what a checkpoint lacks at random; here that is an error."""
+    projected = "CLIPVisionModelWithProjection" in (config.architectures or [])
+    kind = transformers.CLIPVisionModelWithProjection if projected else transformers.AutoModel
+    model, found = kind.from_pretrained(
+        folder,
+        config=config,
+        dtype=torch.float32,
+        weights_only=True,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,  # refused below, by name
+        **({} if projected else {"trust_remote_code": spec.trust_remote_code}),
+    )
+    missing = {*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])}
+    if config.model_type == "vit" or any(key.startswith("pooler.") for key in missing):
+        model.pooler = None  # a classifier has none, so its class token is the vector
+    if "logit_scale" in missing:
+        model.logit_scale = None
+    unused = ("pooler.", "logit_", *(("text_",) if modality == "image" else ("vision_", "visual_")))
+    if needed := [key for key in missing if not key.startswith(unused) and "mask_token" not in key]:
+        raise ModelError(
+            f"{spec.label} lacks weights that its config.json calls for, or has them in another "
+            f"shape, so they would be random: {listing(sorted(needed), 4)}"
+        )
+    return model
+
+
+def logit_scale(model: Any) -> float | None:
+    """Checkpoints store its logarithm."""
+    stored = getattr(model, "logit_scale", None)
+    return None if stored is None else float(stored.detach().exp())
 
 
 @contextmanager
@@ -116,18 +133,6 @@ def quiet_transformers() -> Iterator[None]:
         logging.set_verbosity(level)
         if bars:
             logging.enable_progress_bar()
-
-
-def _refuse_random_weights(model: Any, missing: set[str], other: str, label: str) -> None:
-    if model.config.model_type == "vit" or any(key.startswith("pooler.") for key in missing):
-        model.pooler = None  # a classifier has none, and transformers makes one up
-    unused = ("pooler.", f"{other}_", "visual_" if other == "vision" else "text_", "logit_")
-    needed = [key for key in missing if not key.startswith(unused) and "mask_token" not in key]
-    if needed:
-        raise ModelError(
-            f"{label} lacks weights that its config.json calls for, or has them in another "
-            f"shape, so they would be random: {listing(sorted(needed), 4)}"
-        )
 
 
 def _merged(model: Any, adapter: Checkpoint) -> Any:

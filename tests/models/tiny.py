@@ -117,7 +117,9 @@ def _gemma_tokenizer():
 
 
 def _text(tokenizer, context):
-    ids = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("bos", "eos", "pad")}
+    ids = {
+        f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("bos", "eos", "pad")
+    }
     return TOWER | ids | {"vocab_size": len(tokenizer), "max_position_embeddings": context}
 
 

@@ -1,1 +1,1 @@
-"""The tuned path: a stock tower's weights, run by one block on the kernels that suit the hardware."""
+"""The tuned path: a stock tower's weights, run on the kernels that suit the hardware."""

@@ -41,9 +41,8 @@ class Int8Linear:
         return _product(unsigned, step, self._weight, self._scales, bias, self._post_op)
 
     def _calibrate(self, dense: Dense, rows: Tensor) -> None:
-        centre = rows.mean(0)
-        inputs, weights = (rows - centre).square().mean(0).sqrt(), dense.weight.abs().amax(0)
-        inputs, weights = (each + 0.05 * each.mean() + 1e-20 for each in (inputs, weights))
+        centre = rows[::3].median(0).values  # a few huge tokens would pull a mean off all others
+        inputs, weights = _sizes(rows - centre), _sizes(dense.weight)
         self._shrink = (weights / inputs).sqrt()
         self._shift = -centre * self._shrink
         weight = dense.weight / self._shrink
@@ -53,6 +52,12 @@ class Int8Linear:
         self._unshift = -_ZERO * whole.sum(1) * self._scales
         self._bias = dense.bias + (dense.weight * centre).sum(1)
         self._dense = None
+
+
+def _sizes(matrix: Tensor) -> Tensor:
+    """Of each column, with a floor: a channel that probes leave quiet may be busy in a photo."""
+    sizes = matrix.square().mean(0).sqrt()
+    return sizes + 0.2 * sizes.median() + 1e-12
 
 
 @cache
@@ -65,7 +70,12 @@ def weight_levels() -> int:
 
 
 def _product(
-    rows: Tensor, step: float, weight: Tensor, scales: Tensor, bias: Tensor, post_op: tuple[object, ...]
+    rows: Tensor,
+    step: float,
+    weight: Tensor,
+    scales: Tensor,
+    bias: Tensor,
+    post_op: tuple[object, ...],
 ) -> Tensor:
     zeros = torch.zeros(len(scales), dtype=torch.long)
     product: Tensor = torch.ops.onednn.qlinear_pointwise(

@@ -88,7 +88,7 @@ def convolved_attention(qkv: Tensor, causal: bool) -> Tensor:
     """Each head is one group of a 1x1 convolution: torch's only batched fp32 product on oneDNN."""
     if causal:
         return fused_attention(qkv, causal)
-    _, tokens, _, heads, width = qkv.shape
+    _, tokens, _, heads, _ = qkv.shape
 
     def by_head(rows: Tensor, weight: Tensor) -> Tensor:
         image = rows.reshape(1, tokens, 1, -1).permute(0, 3, 1, 2)

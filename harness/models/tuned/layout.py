@@ -68,7 +68,9 @@ def layout_of(model: Any, modality: Modality) -> Layout:
 def _clip_image(model: Any) -> Layout:
     tower = model.vision_model
     embed = nn.Sequential(tower.embeddings, tower.pre_layrnorm)
-    return Layout(embed, _blocks(tower), nn.Sequential(tower.post_layernorm, model.visual_projection))
+    return Layout(
+        embed, _blocks(tower), nn.Sequential(tower.post_layernorm, model.visual_projection)
+    )
 
 
 def _clip_text(model: Any) -> Layout:

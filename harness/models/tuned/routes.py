@@ -55,7 +55,9 @@ def float_route(precision: str, linear: str, attention: str, device: torch.devic
     dtype = HALVES.get(precision, torch.float32)
     name = f"{linear} products, {attention} attention"
     fp32 = _linear(linear, torch.float32, device)
-    return Route(name, precision, _linear(linear, dtype, device), fp32, ATTENTIONS[attention], dtype)
+    return Route(
+        name, precision, _linear(linear, dtype, device), fp32, ATTENTIONS[attention], dtype
+    )
 
 
 def int8_route() -> Route:
@@ -63,7 +65,9 @@ def int8_route() -> Route:
     attention, dtype = (
         ("batched", torch.bfloat16) if is_native("bf16", _CPU) else ("fused", torch.float32)
     )
-    name = f"oneDNN products on {weight_levels().bit_length() + 1}-bit weights, {attention} attention"
+    name = (
+        f"oneDNN products on {weight_levels().bit_length() + 1}-bit weights, {attention} attention"
+    )
     fp32 = _linear("oneDNN", torch.float32, _CPU)
     return Route(name, "int8", Int8Linear, fp32, ATTENTIONS[attention], dtype)
 
@@ -76,7 +80,7 @@ def _linear(name: str, dtype: torch.dtype, device: torch.device) -> Callable[[De
 
 def _linear_seconds(precision: str) -> dict[str, float]:
     def trial(name: str) -> Callable[[], object]:
-        dense = Dense(_noise(768, 768), _noise(768), "none")
+        dense = Dense(_noise(768, 768), _noise(768), "gelu_tanh")
         dtype = HALVES.get(precision, torch.float32)
         linear = Int8Linear(dense) if precision == "int8" else _linear(name, dtype, _CPU)(dense)
         return partial(linear, _noise(kernels.ROWS // 2, 768))
@@ -92,7 +96,9 @@ def _attention_seconds(precision: str, tokens: int) -> dict[str, float]:
 
     # The others hold all of an item's scores at once, which grow with the square of its tokens.
     names = list(ATTENTIONS) if tokens <= kernels.ROWS else ["fused"]
-    return _seconds(f"attention {precision} {tokens}", {name: partial(trial, name) for name in names})
+    return _seconds(
+        f"attention {precision} {tokens}", {name: partial(trial, name) for name in names}
+    )
 
 
 def _quickest(seconds: Mapping[str, float]) -> str:

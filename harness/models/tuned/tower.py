@@ -49,7 +49,9 @@ class Block:
     ) -> None:
         three = (weights.query, weights.key, weights.value)
         self._qkv = route.linear(
-            Dense(torch.cat([each.weight for each in three]), torch.cat([each.bias for each in three]))
+            Dense(
+                torch.cat([each.weight for each in three]), torch.cat([each.bias for each in three])
+            )
         )
         self._out = route.linear(weights.out)
         self._norm = weights.attention_norm.to(device)
@@ -90,7 +92,7 @@ class LastBlock:
         self._norm = weights.attention_norm.to(device)
         self._query, self._out = route.fp32_linear(weights.query), route.fp32_linear(weights.out)
         self._key, self._value, self._value_bias = (
-            tensor.unflatten(0, (weights.heads, -1)).to(device, copy=True)
+            torch.unflatten(tensor, 0, (weights.heads, -1)).to(device, copy=True)
             for tensor in (weights.key.weight, weights.value.weight, weights.value.bias)
         )
         self._mlp = Mlp(weights, route.fp32_linear, device)

@@ -1,0 +1,110 @@
+"""The `open_clip` back end: a hub model or a folder in its format, or a file of weights."""
+
+from collections.abc import Collection
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from harness.errors import ModelError, import_extra
+from harness.models.checkpoint import Checkpoint, loading, settings_files
+from harness.models.encoder import Encoder, Facts, Modality
+from harness.models.inputs import Prepared, describe_pixels
+from harness.models.spec import ModelSpec
+
+_CONFIG = "open_clip_config.json"
+_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
+
+
+class OpenClipModel:
+    has_text = True
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        if bool(spec.architecture) != bool(spec.path and spec.path.is_file()):
+            raise ModelError(
+                f"{spec.label}: with open_clip, 'id' is a file of weights and 'architecture' names "
+                "its model (such as ViT-B-32), or 'id' alone is a hub model or a folder"
+            )
+        self.checkpoint = Checkpoint.find(spec, _files)
+        if not spec.architecture:
+            self.checkpoint.settings(_CONFIG)
+            if not set(_WEIGHTS) & set(self.checkpoint.files):  # open_clip would only warn
+                raise ModelError(f"{spec.label} has no {' or '.join(_WEIGHTS)}")
+        self.revision = self.checkpoint.revision
+        self.identity = self.checkpoint.identity("open_clip_torch", "timm", "torchvision", "ftfy")
+
+    def load(self, modality: Modality) -> Encoder:
+        open_clip = import_extra("open_clip", "open-clip")
+        from harness.models.devices import choose_device
+        from harness.models.running import CpuUse, TorchEncoder, autocast, library_precision
+        from harness.models.stock import logit_scale
+
+        spec = self.spec
+        device = choose_device(spec.device)
+        precision = library_precision(spec.precision, device, spec.label)
+        name = spec.architecture or f"local-dir:{self.checkpoint.folder}"
+        with loading(spec):
+            self._require_quick_gelu(open_clip)
+            weights = str(spec.path) if spec.architecture else None
+            model, _, transform = open_clip.create_model_and_transforms(
+                name, weights, device=device, weights_only=True
+            )
+            model.eval()
+            if modality == "text":
+                inputs: _Pixels | _Tokens = _Tokens(open_clip.get_tokenizer(name))
+            else:
+                inputs = _Pixels(transform, getattr(model.visual, "patch_size", (None,))[0])
+        encode = getattr(model, f"encode_{modality}")
+        network = autocast(lambda batch: encode(batch), device, precision)
+        facts = Facts(
+            path="open_clip",
+            device=device.type,
+            precision=precision,
+            logit_scale=logit_scale(model),
+        )
+        return TorchEncoder(inputs, network, device, facts, CpuUse())
+
+    def _require_quick_gelu(self, open_clip: Any) -> None:
+        """With plain GELU, OpenAI's weights load without complaint and give worse vectors."""
+        if self.spec.architecture:
+            config = open_clip.get_model_config(self.spec.architecture)
+        else:
+            config = self.checkpoint.settings(_CONFIG)["model_cfg"]
+        name = self.spec.label.rpartition("/")[2].lower()
+        if config and "openai" in name and not config.get("quick_gelu"):
+            raise ModelError(
+                f"{self.spec.label} is named as OpenAI's weights, which need QuickGELU; use an "
+                f"architecture that ends in '-quickgelu', or set quick_gelu in {_CONFIG}"
+            )
+
+
+class _Pixels:
+    def __init__(self, transform: Any, patch: int | None) -> None:
+        self._transform, self._patch = transform, patch
+
+    def prepare(self, item: Any) -> Prepared:
+        return Prepared({"batch": self._transform(item).numpy()})
+
+    def inspect(self, item: Any) -> dict[str, str]:
+        return describe_pixels(self._transform(item).shape, self._patch)
+
+
+class _Tokens:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._lock = Lock()
+
+    def prepare(self, item: str) -> Prepared:
+        with self._lock:
+            ids = self._tokenizer([item])[0].numpy()
+            longer = self._tokenizer([item], context_length=len(ids) + 1)[0].numpy()
+        return Prepared({"batch": ids}, truncated=not np.array_equal(ids, longer[:-1]))
+
+    def inspect(self, item: str) -> dict[str, str]:
+        ids = np.trim_zeros(self.prepare(item).arrays["batch"], "b")
+        return {"Token ids": " ".join(map(str, ids))}
+
+
+def _files(names: Collection[str]) -> list[str]:
+    return settings_files(names) + [name for name in _WEIGHTS if name in names][:1]
