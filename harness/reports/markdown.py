@@ -73,7 +73,7 @@ class _Writer:
             case b.Heading(level, text):
                 return f"{'#' * level} {in_markdown(text)}"
             case b.Banner(tone, text):
-                return f"> {_MARKS[tone]} **{tone.capitalize()}.** {in_markdown(text)}"
+                return f"{_MARKS[tone]} **{tone.capitalize()}.** {in_markdown(text)}"
             case b.Paragraph(line):
                 return self.line(line)
             case b.Bullets(lines):
@@ -137,7 +137,9 @@ def _attribute(text: str) -> str:
 
 def _photo_cell(photo: Photo, picture: b.Picture | None) -> str:
     mark = "" if photo.right is None else f"{_MARKS['passed' if photo.right else 'failed']} "
-    lines = [mark + in_html(photo.caption), f"<sub>{in_html(photo.name)}</sub>"]
+    # A long file name that could not wrap would squeeze the photos beside it.
+    name = "<wbr>".join(map(in_html, re.split(r"(?<=[/_])", photo.name)))
+    lines = [mark + in_html(photo.caption), f"<sub>{name}</sub>"]
     if picture:
         lines.insert(0, f'<img src="{picture.path}" alt="{_attribute(photo.name)}" width="110">')
     return f'<td align="center" valign="top" width="136">{"<br>".join(filter(None, lines))}</td>'

@@ -54,7 +54,7 @@ class Page(HTMLParser):
         self.attributes += attrs
         if tag == "br":
             self.text += "\n"
-        elif tag != "span":
+        elif tag not in ("span", "wbr"):
             self.tags.append({"b": "strong"}.get(tag, tag))
 
     def handle_endtag(self, tag):
