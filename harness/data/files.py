@@ -149,8 +149,8 @@ class NamedImages:
                 if path in problems
             ]
             raise DataError(
-                f"{counted(len(failed), 'image is', 'images are')} missing from the folder "
-                f"{self.root.resolve().name!r} or cannot be read: {listing(failed, MOST_LISTED)}"
+                f"{counted(len(failed), 'image is', 'images are')} missing or unreadable (paths "
+                f"start from {self.root.resolve().name!r}): {listing(failed, MOST_LISTED)}"
             )
         return Gathered(
             [names[text] for text in references],

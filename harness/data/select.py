@@ -53,7 +53,8 @@ def _with_roles(frame: pd.DataFrame, spec: DatasetSpec) -> pd.DataFrame:
 
 def _label_cell(labels: list[str]) -> str:
     labels = list(dict.fromkeys(labels))
-    return labels[0] if len(labels) == 1 else list_text(labels)
+    is_plain = len(labels) == 1 and cell_items(labels[0]) == labels
+    return labels[0] if is_plain else list_text(labels)
 
 
 def _with_classes(rows: Rows, spec: DatasetSpec) -> Rows:

@@ -105,6 +105,17 @@ def test_cmyk(profile):
     assert np.abs(pixels(red) - (255, 0, 0)).max() < 3
 
 
+def test_cmyk_goes_through_its_profile():
+    """An ICC profile by which any mix without black prints as L* 50, which is 119 in sRGB."""
+    ramp = bytes(range(256))
+    table = b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + (np.eye(3) * 65536).astype(">i4").tobytes()
+    table += ramp * 4 + bytes([128, 128, 128, 0, 128, 128]) * 8 + ramp * 3
+    header = struct.pack(">I4xI12s12x4s88x", 144 + len(table), 2 << 24, b"prtrCMYKLab ", b"acsp")
+    profile = header + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+    red = encoded(Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "JPEG", icc_profile=profile)
+    assert np.abs(pixels(red) - 119).max() < 3
+
+
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF"])
 def test_an_animation_gives_its_first_frame(format):
     red, blue = Image.new("RGB", (8, 8), "red"), Image.new("RGB", (8, 8), "blue")

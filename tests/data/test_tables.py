@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from harness.data.tables import read_table
 from harness.errors import DataError
 from harness.storage import archives
+from tests.data.making import load, write
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +111,31 @@ PIECES = [*'a1,;|" \t\r\n[]{}:\\\ufeff', '"a"', '"\\ud800"', "null", '{"a":', '[
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.binary(max_size=40))
 def test_any_text_gives_a_table_or_a_message(read, name, content):
     assert texts_or_message(read, content, name)
+
+
+CELL_PIECES = ["a.png", "A.PNG", "b.png", "", "1", "1,5", "x", "X", "x|y", '["x", "y"]', "..", "/"]
+
+
+@given(
+    st.permutations(["image", "label", "caption", "id", "price"]),
+    st.lists(st.lists(st.sampled_from(CELL_PIECES), min_size=4, max_size=4), max_size=4),
+    st.sampled_from(
+        [{}, {"per_label": 1}, {"labels": ["x"]}, {"extremes": {"by": "price", "n": 1}}]
+    ),
+)
+def test_any_table_gives_whole_samples_or_a_message(tmp_path_factory, header, rows, keys):
+    saved = io.StringIO()
+    place = header.index("image")
+    csv.writer(saved).writerows([header, *([*row[:place], "a.png", *row[place:]] for row in rows)])
+    home = write(tmp_path_factory.getbasetemp(), {"a.png": 1, "any.csv": saved.getvalue()})
+    try:
+        samples = load(home, table="any.csv", **keys)
+    except DataError as error:
+        outcome = str(error).startswith("dataset 'd': ")
+    else:
+        labels = {label for cell in samples.lists("label") for label in cell}
+        outcome = labels <= set(samples.classes) and (keys or len(samples) >= len(rows))
+    assert outcome
 
 
 def whole_file(name):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harness.data.cells import Dialect
-from harness.data.names import folded, tidy
+from harness.data.names import folded, tidy, writable
 from harness.data.rows import passed_over
 from harness.errors import DataError
 
@@ -56,7 +56,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise DataError(f"it is not {encoding or 'UTF-8'} text; {fix}") from error
     if "\0" in text:
         raise DataError(f"it holds NUL characters; {fix}")
-    return text
+    return writable(text)
 
 
 def width(cells: list[str]) -> int:

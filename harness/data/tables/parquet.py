@@ -1,6 +1,7 @@
 """Parquet tables: one file or several. Columns of images stay on disk."""
 
 import json
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from harness.errors import DataError
 def read_parquet(path: Path) -> Table:
     files = [path]
     if not path.is_file():  # A pattern, or the folder that Spark and Dask write.
-        found = path.glob("*.parquet") if path.is_dir() else path.parent.glob(path.name)
+        folder, pattern = (path, "*.parquet") if path.is_dir() else (path.parent, path.name)
+        found = (file for file in folder.iterdir() if fnmatch(file.name, pattern))
         if not (files := in_order(found)):
             raise DataError("there is no such Parquet file")
     try:
