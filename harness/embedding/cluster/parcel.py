@@ -27,7 +27,7 @@ class Parcel:
 
     @staticmethod
     def pack(spec: ModelSpec, model: Model, put: Callable[[bytes], Any]) -> "Parcel":
-        root, files = _local_files(spec)
+        root, files = _local_files(spec, model)
         pieces: dict[str, list[Any]] = {}
         digests = []
         for file in sorted(files):
@@ -59,8 +59,11 @@ class Parcel:
                 stream.writelines(map(get, pieces))
 
 
-def _local_files(spec: ModelSpec) -> tuple[Path, set[Path]]:
+def _local_files(spec: ModelSpec, model: Model) -> tuple[Path, set[Path]]:
     if path := spec.path:
+        # Only what the model reads, where it says: a training folder holds much else.
+        if read := getattr(model, "adapter", None) or getattr(model, "checkpoint", None):
+            return path.parent, {read.folder / name for name in read.files}
         inside = (file for file in path.rglob("*") if file.is_file())
         visible = {file for file in inside if not _is_hidden(file.relative_to(path))}
         return path.parent, {path} if path.is_file() else visible

@@ -51,3 +51,14 @@ def test_a_checkpoint_folder_travels_in_pieces(tmp_path, monkeypatch):
 def test_a_hub_model_is_pinned_to_the_drivers_commit():
     packed = Parcel.pack(ModelSpec(id="owner/name", revision="main"), Toy(), put=bytes)
     assert (packed.spec.revision, packed.pieces) == ("r1", {})
+
+
+def test_only_the_files_that_a_checkpoint_reads_are_sent(tmp_path):
+    files = {"config.json": '{"model_type": "clip"}', "model.safetensors": "the weights"}
+    write(tmp_path / "best", files | {"optimizer.pt": "", "checkpoint-1/model.safetensors": ""})
+    spec = ModelSpec(id=str(tmp_path / "best"))
+    model = resolve(spec)
+    packed = Parcel.pack(spec, model, put=bytes)
+    shutil.rmtree(tmp_path)
+    assert set(packed.pieces) == {f"best/{name}" for name in files}
+    assert packed.unpack(get=bytes).identity == model.identity
