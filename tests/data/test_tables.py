@@ -35,6 +35,7 @@ def read(tmp_path_factory):
         ("a,A \nx,y", "t.csv", "two columns are named 'A'"),
         ("image,b\nx,y\nx,y,z", "t.csv", "line 3 has 3 cells, but there are 2 columns"),
         ('image,b\nx,"y\nx,y\nx,y', "t.csv", "line 2 cannot be read"),
+        ('image\tb\nx\t"open\ny\tshut"', "t.tsv", "line 2 .* look like other rows"),
         ("image b c\nx y z\nx z", "t.txt", "line 3 has 2 cells"),
         ("1 2.5\n3 4", "t.txt", "name its columns with `columns`"),
         ('{"a": 1}\n{"a": }', "t.jsonl", "line 2 is not valid JSON"),
@@ -84,7 +85,7 @@ def test_a_workbook_that_unpacks_past_the_limit(read, monkeypatch):
         read(saved.getvalue(), "t.xlsx")
 
 
-CELLS = st.text('ab1 ,;|"\t\né', min_size=1, max_size=8).map(str.strip).filter(bool)
+CELLS = st.text('ab1 ,;|"\né', min_size=1, max_size=8).map(str.strip).filter(bool)
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=6), st.sampled_from(",;\t|"))

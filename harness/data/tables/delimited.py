@@ -39,6 +39,8 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
+            if separator == "\t" and reader.line_num > number and any(map(_holds_rows, cells)):
+                raise csv.Error("its quote runs on over what look like other rows")
             if any(cells):
                 yield number, cells
             number = reader.line_num + 1
@@ -47,6 +49,10 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
             f"line {number} cannot be read ({error}); close each quoted cell just before "
             'the separator, and write a quote inside it as ""'
         ) from error
+
+
+def _holds_rows(cell: str) -> bool:
+    return "\t" in cell.partition("\n")[2]
 
 
 def _quotes_whole_cells(text: str) -> bool:
