@@ -65,15 +65,18 @@ def _listing(home: Path, commit: str) -> list[str] | None:
 
 
 def _download(repository: str, revision: str, choose: Choose) -> tuple[str, list[str]]:
-    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
         # Unlike snapshot_download, this call returns when a server stays silent.
-        info = model_info(repository, revision=revision, timeout=TIMEOUT_SECONDS)
+        info = HfApi().model_info(repository, revision=revision, timeout=TIMEOUT_SECONDS)
         commit, listed = str(info.sha), [file.rfilename for file in info.siblings or []]
         Store("hub listings").put_many({commit: json.dumps(listed).encode()})
         for name in choose(listed):
-            hf_hub_download(repository, name, revision=commit, etag_timeout=TIMEOUT_SECONDS)
+            # So does this one, where hf_hub_download would go on trying for minutes.
+            url = hf_hub_url(repository, name, revision=commit)
+            get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
+            hf_hub_download(repository, name, revision=commit)
     except Exception as error:  # the hub's errors share no base class
         raise DownloadError(f"cannot fetch the model {repository}: {_reason(error)}") from error
     return commit, listed

@@ -119,6 +119,9 @@ def _mend_images(model: Any, tower: Any, inputs: ImageInputs, bare: bool) -> lis
     if type(getattr(holder, name)) is not type(inputs.processor):
         setattr(holder, name, inputs.processor)
         notes.append(f"Images were resized by Pillow, not by torchvision{_AS_SHIPPED}")
+    if hasattr(inputs.processor, "max_num_patches"):  # NaFlex's defaults overrule the saved ones
+        saved = {key: getattr(inputs.processor, key) for key in ("max_num_patches", "patch_size")}
+        tower.processing_kwargs["image"] = saved | tower.processing_kwargs.get("image", {})
     if bare and isinstance(model[-1], Pooling) and hasattr(tower.model.embeddings, "cls_token"):
         model[-1] = Pooling(tower.get_embedding_dimension(), "cls")
         notes.append(f"The vector is the class token, not the mean of all tokens{_AS_SHIPPED}")

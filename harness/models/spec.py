@@ -1,5 +1,6 @@
 """A model as a suite describes it."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -80,7 +81,7 @@ class ModelSpec(Spec):
                 "a model's id is a hub id, such as 'owner/name', or a folder; not a URL"
             )
         path = _from_suite(typed, info)
-        return typed if _HUB_ID.fullmatch(typed) and not path.exists() else str(path)
+        return typed if _HUB_ID.fullmatch(typed) and not os.path.exists(path) else str(path)  # noqa: PTH110
 
     @field_validator("factory")
     @classmethod
@@ -148,4 +149,5 @@ class ModelSpec(Spec):
 
 
 def _from_suite(typed: str, info: ValidationInfo) -> Path:
-    return suite_folder(info) / Path(typed.replace("\\", "/")).expanduser()
+    """Unlike pathlib, os.path takes any text without raising."""
+    return suite_folder(info) / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111
