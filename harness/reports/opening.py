@@ -43,7 +43,7 @@ def _reasons(sections: list[Section]) -> list[Block]:
     lines = []
     for message, own in by_message.items():
         first = own[0].case
-        line: Line = [Badge(first.status), " ", Link(first.name, own[0].anchor)]
+        line: Line = [Badge(first.status), " · ", Link(first.name, own[0].anchor)]
         for section in own[1:]:
             line += [", ", Link(section.case.name, section.anchor)]
         if len(own) == 1:

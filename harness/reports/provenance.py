@@ -23,7 +23,7 @@ def provenance_blocks(run: RunRecord) -> list[Block]:
     datasets = [data for case in run.cases for data in case.data]
     blocks = _environment(run.environment) if run.environment else []
     columns = ["Name", "Model", "Revision", "Ran on"]
-    blocks += titled("Models", Grid(columns, _distinct(map(_model, models))))
+    blocks += titled("Models", Grid(columns, _distinct(map(_model, _fullest(run)))))
     blocks += _notes((model.name, note) for model in models for note in model.notes)
     rows = _distinct(
         [[d.name], [f"{d.samples:,}"], [Span(d.fingerprint, "code")]] for d in datasets
@@ -37,6 +37,15 @@ def provenance_blocks(run: RunRecord) -> list[Block]:
 
 def _distinct(rows: Iterable[list[Line]]) -> list[list[Line]]:
     return list({repr(row): row for row in rows}.values())
+
+
+def _fullest(run: RunRecord) -> Iterable[ModelRecord]:
+    """One record for each model of a suite: a case knows only of the towers used up to then."""
+    records: dict[tuple[str, str], list[ModelRecord]] = {}
+    for case in run.cases:
+        for model in case.models:
+            records.setdefault((case.suite, model.name), []).append(model)
+    return (max(own, key=lambda model: len(repr(_model(model)))) for own in records.values())
 
 
 def _environment(environment: Environment) -> list[Block]:

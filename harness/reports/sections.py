@@ -33,7 +33,7 @@ def case_blocks(case: CaseRecord, pictures: Pictures | None) -> list[Block]:
     for exhibit in case.exhibits:
         blocks += _exhibit(exhibit, pictures)
     if case.checks:
-        checks: list[Line] = [[Badge(check.status), " ", check.message] for check in case.checks]
+        checks: list[Line] = [[Badge(c.status), " · ", c.message] for c in case.checks]
         blocks += [Paragraph([Span("Checks", "strong")]), Bullets(checks)]
     blocks += titled("Metrics", _metrics(case.metrics), most_rows=8)
     if case.notes:

@@ -108,3 +108,11 @@ def test_a_faulty_chart_costs_only_itself():
 def test_a_table_alone():
     table = Table(title="t", columns=["metric", "n"], rows=[["svm@0.1", 1200], ["a_b", None]])
     assert table_markdown(table) == "| metric | n |\n| --- | --: |\n| svm@0.1 | 1,200 |\n| a_b |  |"
+
+
+def test_a_model_is_listed_once_with_all_that_is_known_of_it():
+    early, late = runs.case("a"), runs.case("b")
+    late.models[0].path = "images: tuned; texts: stock"
+    closing = markdown(runs.run(early, late, early)).partition("## To repeat")[2]
+    assert closing.count("acme/siglip") == 1
+    assert "images: tuned; texts: stock" in closing

@@ -97,7 +97,7 @@ def scatter(chart: Scatter, photos: Mapping[str, str]) -> Axes:
             axes.margins(0.08)
             axes.add_artist(_photo(photos[key], x, y))
     if 1 < len(entries) <= _MOST_IN_LEGEND:
-        add_legend(axes, entries)
+        add_legend(axes, entries, zoom=8 / size)
     return axes
 
 

@@ -35,6 +35,7 @@ SETTINGS: dict[str, Any] = {
     "axes.facecolor": "none",
     "figure.facecolor": PAPER,
     "legend.frameon": False,
+    "legend.columnspacing": 1.4,
     "grid.color": RULE,
     **dict.fromkeys(
         ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK
@@ -94,7 +95,7 @@ def new_axes(height: float, x_axis: str, y_axis: str = "", width: float = WIDTH)
     return axes
 
 
-def add_legend(axes: Axes, entries: list[tuple[Artist, str]]) -> None:
+def add_legend(axes: Axes, entries: list[tuple[Artist, str]], zoom: float = 1) -> None:
     """Above the plot, where it hides nothing; the figure grows to make room."""
     figure = axes.get_figure(root=True)
     assert figure is not None
@@ -102,4 +103,4 @@ def add_legend(axes: Axes, entries: list[tuple[Artist, str]]) -> None:
     across = max(1, min(len(names), 68 // (max(map(cell_len, names)) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(names) // across))
     handles = [handle for handle, _ in entries]
-    figure.legend(handles, names, loc="outside upper left", ncols=across, columnspacing=1.4)
+    figure.legend(handles, names, loc="outside upper left", ncols=across, markerscale=zoom)
