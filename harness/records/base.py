@@ -1,11 +1,19 @@
 """What every spec and every record has in common."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    SerializationInfo,
+    ValidationInfo,
+)
 
 Vectors = NDArray[np.float32]
 Floats = NDArray[np.float64]
@@ -39,4 +47,11 @@ def _from_suite_folder(path: Path, info: ValidationInfo) -> Path:
     return suite_folder(info) / Path(str(path).replace("\\", "/")).expanduser()
 
 
-SuitePath = Annotated[Path, AfterValidator(_from_suite_folder)]
+def _as_written(path: Path, info: SerializationInfo) -> str:
+    folder = (info.context or {}).get("folder")
+    return Path(os.path.relpath(path, folder) if folder else path).as_posix()
+
+
+SuitePath = Annotated[
+    Path, AfterValidator(_from_suite_folder), PlainSerializer(_as_written, when_used="json")
+]

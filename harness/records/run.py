@@ -40,6 +40,8 @@ class Metric(Record):
     """The 95% interval; None where there are too few samples, or the metric has none."""
     direction: Direction = "neither"
     """Which way is better."""
+    tolerance: float | None = None
+    """The largest move in the bad direction that is no regression; None if no move is one."""
     formula: Formula | None = None
     change: Change | None = None
     """From the baseline."""
