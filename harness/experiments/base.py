@@ -1,0 +1,140 @@
+"""What every kind declares, and what every experiment may say in a suite."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+
+from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
+
+from harness.experiments.measurement import Measurement
+from harness.records.base import Spec
+from harness.records.run import Direction
+
+if TYPE_CHECKING:
+    from harness.experiments.lab import Lab
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], Field(min_length=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+ANY = (-math.inf, math.inf)
+NOT_NEGATIVE = (0, math.inf)
+COSINE = (-1, 1)
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A metric of a kind."""
+
+    meaning: str
+    direction: Direction = "higher"
+    span: tuple[float, float] = (0, 1)
+    """The values that it can take."""
+    tolerance: float | None = 0.01
+    """How much worse than its baseline it may be; None if it is not compared."""
+    relative: float = 0
+    """A further tolerance, as a share of its value."""
+
+    def default_tolerance(self, value: float) -> float | None:
+        return None if self.tolerance is None else self.tolerance + self.relative * abs(value)
+
+
+class Bounds(Spec):
+    """A threshold on a metric's point value. Both ends are inclusive."""
+
+    min: float | None = None
+    """The least value that passes."""
+    max: float | None = None
+    """The greatest value that passes."""
+
+    @model_validator(mode="after")
+    def _can_pass(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a threshold needs `min` or `max`")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min {self.min:g} is above max {self.max:g}")
+        return self
+
+    def admits_all(self, span: tuple[float, float]) -> bool:
+        """Whether no value of the span can fail it."""
+        return (self.min is None or self.min <= span[0]) and (
+            self.max is None or self.max >= span[1]
+        )
+
+
+class BaselineSettings(Spec):
+    """How a case is compared with its baseline. An experiment's are laid over the suite's."""
+
+    tolerance: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """By metric, how far it may move in the bad direction; each metric has its own default."""
+    vectors: Annotated[float, Field(gt=0, le=1)] | bool = 0.998
+    """The least cosine of a vector to the baseline's; `false` if the weights are meant to change."""
+    slowdown: NonNegativeFloat = 0.2
+    """How much longer each item may take, as a fraction."""
+
+
+class Experiment(Spec):
+    """The keys of every experiment. A kind adds its options, `METRICS` and `measure`."""
+
+    METRICS: ClassVar[dict[str, Declared]]
+    """A name such as `hit@k` stands for one metric for each of the kind's `variants`."""
+    DATASET_KEYS: ClassVar[tuple[str, ...]] = ("data",)
+    """The options that name a dataset."""
+    MODEL_KEYS: ClassVar[tuple[str, ...]] = ("reference",)
+    """The options that name another model, which then gets no case of its own."""
+    TIMED: ClassVar[bool] = False
+    """Whether it needs the machine to itself."""
+
+    kind: str
+    """What to measure."""
+    data: Text
+    """A dataset of the suite."""
+    title: str = ""
+    """A heading for the report."""
+    models: Texts | None = None
+    """The models to run it on; by default, all of the suite's."""
+    reference: Text | None = None
+    """A model to compare with, which gets no case of its own. Each metric gains a `_delta`."""
+    by: Text | None = None
+    """A column to slice by. Each per-sample metric gains a `_worst`, that of its worst slice."""
+    expect: dict[str, Bounds] = Field(default_factory=dict)
+    """Thresholds by metric, such as `top1: {min: 0.9}`."""
+    expect_for: dict[str, dict[str, Bounds]] = Field(default_factory=dict)
+    """Thresholds by model, laid over `expect`."""
+    baseline: BaselineSettings | bool | None = None
+    """Whether, and how, to compare with the stored baseline; by default, as the suite says."""
+
+    def measure(self, lab: "Lab") -> Measurement:
+        """Check the data before asking for a vector: `clipcheck validate` runs that far."""
+        raise NotImplementedError
+
+    def variants(self) -> list[str]:
+        """What may follow the @ in a metric's name."""
+        return []
+
+    @property
+    def has_deltas(self) -> bool:
+        return self.reference is not None
+
+    def declared(self) -> dict[str, Declared]:
+        """Every metric that this experiment may have, by its full name."""
+        own = dict(self._expanded())
+        derived = {}
+        for name, metric in own.items():
+            if self.by and metric.direction != "neither":
+                derived[f"{name}_worst"] = metric
+        own |= derived
+        for name, metric in own.items() if self.has_deltas else ():
+            width = metric.span[1] - metric.span[0]
+            derived[f"{name}_delta"] = replace(metric, span=(-width, width), tolerance=None)
+        return own | derived
+
+    def named(self, keys: tuple[str, ...]) -> dict[str, str]:
+        """The datasets or models that these options name, by option."""
+        return {key: name for key in keys if isinstance(name := getattr(self, key), str)}
+
+    def _expanded(self) -> Iterator[tuple[str, Declared]]:
+        for name, metric in self.METRICS.items():
+            family, at, _ = name.partition("@")
+            for variant in self.variants() if at else [""]:
+                yield f"{family}{at}{variant}", metric

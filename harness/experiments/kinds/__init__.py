@@ -1,0 +1,1 @@
+"""One file for each kind: its options, its metrics and its measurement."""

@@ -1,0 +1,136 @@
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from harness.errors import DataError
+from harness.experiments.base import ANY, Declared, Text, Texts
+from harness.experiments.folds import FoldedProbe, held_out
+from harness.experiments.lab import Lab
+from harness.experiments.measurement import Measurement
+from harness.experiments.sampling import Labelled, outcomes_of
+from harness.experiments.separation import (
+    SEPARATION,
+    SEPARATION_FORMULAS,
+    PromptAxis,
+    separation_exhibits,
+    separation_sentence,
+)
+from harness.experiments.showing import distributions, side_of
+from harness.metrics.intervals import estimate
+from harness.metrics.statistics import formula
+from harness.records.axis import Axis, project
+from harness.records.base import Flags, Floats, Integers, Vectors
+from harness.records.run import Metric
+from harness.records.wording import with_interval
+
+_AGAINST_PROMPTS = {
+    "gap_ratio": formula("gap_ratio", "score", "prompt score", "positive"),
+    "unit_gap_ratio": formula("gap_ratio", "score", "unit prompt score", "positive"),
+    "auc_gain": formula("auc_gain", "score", "prompt score", "positive"),
+}
+
+
+class CentroidGap(FoldedProbe):
+    """Can examples tell a class from the rest? The axis is the unit vector between the training
+    centroids; a held-out image's score is its projection, less that of their midpoint."""
+
+    # Better prompts lower the last three, so they are not compared with a baseline.
+    METRICS = SEPARATION | {
+        "accuracy": held_out("The share of held-out images on the right side of the midpoint"),
+        "gap_ratio": Declared(
+            "`gap` over the prompts' gap, if that is positive", span=ANY, tolerance=None
+        ),
+        "unit_gap_ratio": Declared(
+            "The same, with both on unit directions", span=ANY, tolerance=None
+        ),
+        "auc_gain": Declared("`auc` less that of the prompts", span=(-1, 1), tolerance=None),
+    }
+
+    positive: Text
+    """The label that should score higher."""
+    split: Literal["grouped", "stratified", "ordered"] = "grouped"  # type: ignore[assignment]
+    """`grouped` or `stratified` folds; or `ordered`, which trains on the first of each class."""
+    train_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.8
+    """For `ordered`: the share of each class that trains."""
+    prompts: dict[Text, Texts] | None = None
+    """Prompts for each of two labels, to compare with on the same held-out images."""
+
+    def measure(self, lab: Lab) -> Measurement:
+        labelled, groups = self.training_data(lab)
+        positive, sides = labelled.sides(self.positive)
+        fold = self._folds(lab, labelled, groups)
+        prompts = None
+        if self.prompts:
+            prompts = PromptAxis.between(labelled, self.positive, self.prompts).direction(lab)
+
+        vectors, scores = lab.images(), np.zeros(len(fold))
+        for index in np.unique(fold[fold >= 0]):
+            scores[fold == index] = _axis(vectors, positive, fold != index).score(
+                vectors[fold == index]
+            )
+        held = np.flatnonzero(fold >= 0)
+        scores, truth = scores[held], positive[held]
+        columns: dict[str, ArrayLike] = {"score": scores, "positive": truth}
+        columns["right"] = scores * (2 * truth - 1) > 1e-9
+        formulas = SEPARATION_FORMULAS | {"accuracy": formula("rate", "right")}
+        samples = lab.samples.take(held)
+        exhibits = separation_exhibits(samples, scores, truth, sides, "Centroid score, held out")
+        if prompts is not None:
+            columns["prompt score"] = by_prompts = project(vectors, prompts)[held]
+            columns["unit prompt score"] = unit = by_prompts / np.linalg.norm(prompts)
+            formulas |= _AGAINST_PROMPTS
+            by_side = {sides[0]: unit[truth == 0], sides[1]: unit[truth == 1]}
+            title = "The prompts' scores of the same images"
+            exhibits.insert(1, distributions(title, "Prompt score, on a unit direction", by_side))
+        outcomes = outcomes_of(samples, columns, samples.texts("label"))
+        metrics = estimate(outcomes, formulas)
+
+        axis = _axis(vectors, positive, np.ones(len(fold), dtype=bool))
+        axis.labels = sides
+        subject = f"On {len(held):,} held-out images, the axis between the centroids"
+        absent = "the prompts' gap is not positive" if self.prompts else "there are no `prompts`"
+        return Measurement(
+            outcomes,
+            metrics,
+            "auc",
+            separation_sentence(subject, sides, metrics["auc"]) + _against_prompts(metrics),
+            exhibits,
+            unmeasured=dict.fromkeys(_AGAINST_PROMPTS, absent),
+            axis=axis,
+        )
+
+    def _folds(self, lab: Lab, labelled: Labelled, groups: Integers) -> Integers:
+        """The fold that holds out each sample; -1 for one that only trains."""
+        if self.split != "ordered":
+            return self.fold_of_each(lab, labelled, groups)
+        fold = np.zeros(len(groups), dtype=np.int64)
+        for place, name in enumerate(labelled.names):
+            rows = np.flatnonzero(labelled.classes == place)
+            training = int(len(rows) * self.train_fraction + 1e-9)
+            if not 0 < training < len(rows):
+                raise DataError(f"train_fraction leaves no {name!r} on one side of the split")
+            fold[rows[:training]] = -1
+        return fold
+
+
+def _axis(vectors: Vectors, positive: Floats, training: Flags) -> Axis:
+    sides = [training & (positive == side) for side in (0, 1)]
+    if not all(side.any() for side in sides):
+        raise DataError("a fold has only one side to train on: there are too few groups")
+    low, high = (vectors[side].mean(axis=0, dtype=np.float64) for side in sides)
+    length = np.linalg.norm(high - low)
+    direction = (high - low) / length if length > 1e-9 else np.zeros(len(low))
+    return Axis(direction=direction.tolist(), offset=-float(direction @ (low + high) / 2))
+
+
+def _against_prompts(metrics: dict[str, Metric]) -> str:
+    if "auc_gain" not in metrics:
+        return "."
+    claim = {1: "better than", 0: "not clearly apart from", -1: "worse than"}
+    gain = metrics["auc_gain"]
+    sentence = f". That is {claim[side_of(gain)]} the prompts' AUC, by {with_interval(gain)}"
+    if ratio := metrics.get("unit_gap_ratio"):
+        sentence += f"; on one scale, its gap is {with_interval(ratio)} times theirs"
+    return sentence + "."

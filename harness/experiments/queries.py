@@ -1,0 +1,270 @@
+"""What is searched, what is asked, and which results are right."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import PrivateAttr, ValidationInfo, model_validator
+
+from harness.data.cells import Dialect
+from harness.data.load import samples_of
+from harness.data.names import folded
+from harness.data.numbers import parse_numbers
+from harness.data.samples import Samples
+from harness.data.tables import read_table
+from harness.errors import DataError, suggestion
+from harness.experiments.base import Text, Texts
+from harness.experiments.lab import Lab
+from harness.experiments.sampling import codes, distinct_images, first_rows, groups_of
+from harness.metrics.ranking import Judged
+from harness.records.base import Floats, Integers, Spec, Vectors, suite_folder
+from harness.records.exhibits import Photo
+from harness.records.outcomes import Outcomes, sample_keys
+from harness.storage.downloads import is_url
+from harness.storage.hashing import digest_of
+
+
+class Query(Spec):
+    """One search: `text` or `image`, with `relevant` or `relevant_labels`."""
+
+    text: Text | None = None
+    """What to search for."""
+    image: Text | None = None
+    """An image to search with: a sample's id, a path or a URL. It never finds itself."""
+    relevant: Texts | None = None
+    """The ids of the right results."""
+    relevant_labels: Texts | None = None
+    """The labels of the right results."""
+
+    _folder: Path = PrivateAttr(default=Path())
+
+    @model_validator(mode="after")
+    def _whole(self, info: ValidationInfo) -> Self:
+        if (self.text is None) == (self.image is None):
+            raise ValueError("a query has either `text` or `image`")
+        if not (self.relevant or self.relevant_labels):
+            raise ValueError("a query needs `relevant` or `relevant_labels`")
+        self._folder = suite_folder(info)
+        return self
+
+
+class Index:
+    """A dataset's distinct images, or its distinct captions."""
+
+    def __init__(self, samples: Samples, of_captions: bool) -> None:
+        self.samples, self.of_captions = samples, of_captions
+        self.entry_of, self.contents = codes(
+            samples.texts("caption") if of_captions else samples.digests
+        )
+        self.row_of = first_rows(self.entry_of)
+
+    def __len__(self) -> int:
+        return len(self.contents)
+
+    def vectors(self, lab: Lab) -> Vectors:
+        if self.of_captions:
+            return lab.texts(self.contents)
+        whole = len(self) == len(self.samples)
+        return lab.images(self.samples if whole else self.samples.take(self.row_of))
+
+    def photo(self, entry: int, score: str, right: bool) -> Photo:
+        if self.of_captions:
+            return Photo(name=self.contents[entry], caption=score, right=right)
+        name = self.samples.ids[self.row_of[entry]]
+        return Photo(name=name, caption=score, thumbnail=self.contents[entry], right=right)
+
+    @cached_property
+    def entry(self) -> dict[str, int]:
+        """By image hash, or by caption."""
+        return {content: entry for entry, content in enumerate(self.contents)}
+
+    def rows_with_id(self, id: str) -> list[int]:
+        return self._by_id.get(_plain(id), [])
+
+    def with_id(self, id: str) -> list[int]:
+        if not (rows := self.rows_with_id(id)):
+            hint = suggestion(id, self.samples.ids[:10_000])
+            raise DataError(f"dataset {self.samples.name!r} has no sample {id!r}{hint}")
+        entries: list[int] = self.entry_of[rows].tolist()
+        return entries
+
+    def with_label(self, label: str) -> Integers:
+        if folded(label) not in self._by_label:
+            hint = suggestion(label, self.samples.classes)
+            raise DataError(f"dataset {self.samples.name!r} has no label {label!r}{hint}")
+        return self._by_label[folded(label)]
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[int]]:
+        return _rows_by(map(_plain, self.samples.ids))
+
+    @cached_property
+    def _by_label(self) -> dict[str, Integers]:
+        rows: dict[str, list[int]] = defaultdict(list)
+        for row, labels in enumerate(self.samples.lists("label")):
+            for label in labels:
+                rows[label].append(row)
+        return {folded(label): np.unique(self.entry_of[each]) for label, each in rows.items()}
+
+
+def _plain(id: str) -> str:
+    return folded(id.replace("\\", "/"))
+
+
+def _rows_by(values: Iterable[str]) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, value in enumerate(values):
+        rows[value].append(row)
+    return dict(rows)
+
+
+@dataclass
+class Queries:
+    names: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    """Empty for an image."""
+    digests: list[str] = field(default_factory=list)
+    """Empty for a text."""
+    images: list[Samples] = field(default_factory=list)
+    """Together, the image queries in their order."""
+    judged: list[Judged] = field(default_factory=list)
+    groups: Integers | None = None
+
+    @classmethod
+    def listed(cls, listed: list[Query], index: Index) -> Self:
+        queries = cls()
+        for query in listed:
+            by_id = [entry for id in query.relevant or [] for entry in index.with_id(id)]
+            by_label = [index.with_label(label) for label in query.relevant_labels or []]
+            relevant = np.unique(np.concatenate([by_id, *by_label]).astype(np.int64))
+            name, digest = query.text or str(query.image), ""
+            if query.image:
+                rows = index.rows_with_id(name)
+                source = name if is_url(name) else query._folder / name.replace("\\", "/")
+                queries.images.append(
+                    index.samples.take(rows[:1]) if rows else samples_of([source])
+                )
+                digest = queries.images[-1].digests[0]
+            queries._add(index, name, query.text or "", digest, relevant)
+        return queries
+
+    @classmethod
+    def judged_in(cls, path: Path, index: Index) -> Self:
+        table = read_table(path, expected=["query", "id", "grade"])
+        if missing := [column for column in ("query", "id", "grade") if column not in table]:
+            raise DataError(f"{path.name} needs the column {missing[0]!r}")
+        texts, ids = table["query"].tolist(), table["id"].tolist()
+        if "" in texts or not texts:
+            raise DataError(f"{path.name} has a judgement with no query, or none at all")
+        grades = parse_numbers(
+            table["grade"].tolist(), Dialect(), lambda row: f"{path.name}: the grade of {ids[row]}"
+        )
+        queries = cls()
+        for text, rows in _rows_by(texts).items():
+            graded: dict[int, float] = {}
+            for row in rows:
+                if graded.setdefault(index.with_id(ids[row])[0], grades[row]) != grades[row]:
+                    raise DataError(f"{path.name} gives {ids[row]} two grades for {text!r}")
+            right = {entry: grade for entry, grade in graded.items() if grade > 0}
+            relevant = np.array(list(right), dtype=np.int64)
+            queries._add(index, text, text, "", relevant, np.array(list(right.values())))
+        return queries
+
+    @classmethod
+    def captions(cls, source: Samples, index: Index) -> Self:
+        """Each distinct caption looks for its images; for those of its label if they are absent."""
+        own_images = all(digest in index.entry for digest in source.digests)
+        if not own_images and not (source.has("label") and index.samples.has("label")):
+            raise DataError(
+                f"dataset {source.name!r} has images that {index.samples.name!r} lacks, "
+                "and they share no labels, so nothing is relevant to their captions"
+            )
+        labels = [] if own_images else source.texts("label")
+        queries, asked = cls(), _rows_by(source.texts("caption"))
+        for text, rows in asked.items():
+            if own_images:
+                relevant = np.array(sorted({index.entry[source.digests[row]] for row in rows}))
+            else:
+                relevant = np.unique(np.concatenate([index.with_label(labels[r]) for r in rows]))
+            queries._add(index, source.ids[rows[0]], text, "", relevant)
+        queries.groups = groups_of(source)[[rows[0] for rows in asked.values()]]
+        return queries
+
+    @classmethod
+    def images_for_their_captions(cls, source: Samples, index: Index) -> Self:
+        captions = source.texts("caption")
+        right = {
+            digest: np.array(sorted({index.entry.get(captions[row], -1) for row in rows} - {-1}))
+            for digest, rows in _rows_by(source.digests).items()
+        }
+        return cls._of_images(source, index, right)
+
+    @classmethod
+    def images_for_their_label(cls, source: Samples, index: Index) -> Self:
+        labels = source.texts("label")
+        by_label = {label: index.with_label(label) for label in set(labels)}
+        right = {
+            digest: by_label[label] for digest, label in zip(source.digests, labels, strict=True)
+        }
+        return cls._of_images(source, index, right)
+
+    @classmethod
+    def _of_images(cls, source: Samples, index: Index, right: Mapping[str, Integers]) -> Self:
+        place, distinct = distinct_images(source)
+        queries = cls(images=[distinct], groups=groups_of(source)[first_rows(place)])
+        for id, digest in zip(distinct.ids, distinct.digests, strict=True):
+            queries._add(index, id, "", digest, right[digest])
+        return queries
+
+    def _add(
+        self,
+        index: Index,
+        name: str,
+        text: str,
+        digest: str,
+        relevant: Integers,
+        grades: Floats | None = None,
+    ) -> None:
+        itself = index.entry.get(text if index.of_captions else digest, -1)
+        judged = Judged(relevant, grades, itself)
+        if not judged.count:
+            besides = "" if itself < 0 else " but itself"
+            raise DataError(f"the query {text or name!r} has no relevant result{besides}")
+        self.names.append(name)
+        self.texts.append(text)
+        self.digests.append(digest)
+        self.judged.append(judged)
+
+    def wording(self, query: int) -> str:
+        return self.texts[query] or self.names[query]
+
+    def vectors(self, lab: Lab) -> Vectors:
+        is_text = np.array([bool(text) for text in self.texts])
+        parts = [lab.texts([text for text in self.texts if text])] if is_text.any() else []
+        parts += [lab.images(samples) for samples in self.images]
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate(parts)[np.argsort(np.argsort(~is_text, kind="stable"))]
+
+    def outcomes(self, index: Index, columns: dict[str, Floats]) -> Outcomes:
+        known: dict[int, str] = {}  # Queries of one label share one array of results.
+
+        def truth(judged: Judged) -> str:
+            if id(judged.relevant) not in known:
+                results = [index.contents[entry] for entry in judged.relevant.tolist()]
+                graded = sorted(zip(results, judged.gains.tolist(), strict=True))
+                known[id(judged.relevant)] = digest_of(graded)[:8]
+            return known[id(judged.relevant)]
+
+        return Outcomes(
+            keys=sample_keys(self.digests, self.texts),
+            names=self.names,
+            images=self.digests,
+            truths=[truth(judged) for judged in self.judged],
+            groups=np.arange(len(self.names)) if self.groups is None else self.groups,
+            columns=columns,
+        )
