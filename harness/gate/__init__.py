@@ -1,0 +1,1 @@
+"""Measurements, thresholds and baselines to verdicts."""
