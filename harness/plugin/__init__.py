@@ -1,0 +1,100 @@
+"""pytest's hooks. Every pytest run in the environment loads this, so it imports only pytest."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from harness.plugin.options import OPTIONS
+
+if TYPE_CHECKING:
+    from harness.plugin.session import SuiteSession
+
+_SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
+_PATTERNS = ["suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("clipcheck")
+    for name, settings in OPTIONS.items():
+        group.addoption(f"--clipcheck-{name}", **settings)
+    group.addoption(
+        "--clipcheck-any-yaml",
+        action="store_true",
+        help="take every YAML file among the given paths as a suite, as `clipcheck run` does",
+    )
+    parser.addini(
+        "clipcheck_suites",
+        "patterns for the paths of suites, matched at their end; * also matches /",
+        type="args",
+        default=_PATTERNS,
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "clipcheck: a case of a YAML suite; its kind marks it too")
+
+
+def _session(config: pytest.Config) -> "SuiteSession":
+    """It starts when the first suite is met, so that a run with none touches nothing."""
+    if _SESSION not in config.stash:
+        from harness.plugin.session import SuiteSession
+
+        config.stash[_SESSION] = SuiteSession(config)
+        config.pluginmanager.register(config.stash[_SESSION], "clipcheck-session")
+    return config.stash[_SESSION]
+
+
+def _is_suite(path: Path, session: pytest.Session) -> bool:
+    from fnmatch import fnmatch
+
+    config = session.config
+    # A folder called suites counts only within the project, or where it was asked for.
+    inside = path.is_relative_to(config.rootpath) and config.rootpath != path.parent
+    tail = "/" + (path.relative_to(config.rootpath.parent) if inside else path).as_posix()
+    if any(fnmatch(tail, f"*/{pattern}") for pattern in config.getini("clipcheck_suites")):
+        return True
+    given = session.isinitpath(path) or (
+        session.isinitpath(path.parent) and path.parent != config.invocation_params.dir
+    )
+    return given and config.getoption("clipcheck_any_yaml")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix.lower() in (".yaml", ".yml") and _is_suite(file_path, parent.session):
+        return _session(parent.config).collector(file_path, parent)
+    return None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """xdist's controller collects nothing, so its workers say which suites they met."""
+    if manifest := getattr(node, "workeroutput", {}).get("clipcheck"):
+        _session(node.config).adopt(manifest)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config: pytest.Config) -> None:
+    from harness.plugin.heard import Heard
+
+    Heard.of(config)
+
+
+@pytest.fixture(scope="session")
+def clipcheck_model(request: pytest.FixtureRequest) -> Iterator[Any]:
+    """Makes a cached encoder from a hub id, a folder or a model's keys, as `harness.Model` does."""
+    from harness.runner.api import Model
+
+    models: dict[str, Model] = {}
+
+    def model(id: str | None = None, **keys: Any) -> Model:
+        cache = not request.config.getoption("clipcheck_no_cache")
+        key = repr((id, sorted(keys.items())))
+        if key not in models:
+            models[key] = Model(id, cache=cache, **keys)
+        return models[key]
+
+    yield model
+    for each in models.values():
+        each.close()

@@ -1,0 +1,1 @@
+"""Runs cases and builds the run record, without pytest."""

@@ -1,0 +1,1 @@
+"""YAML to validated cases that know their line."""

@@ -1,0 +1,199 @@
+"""One pytest run that has met a suite."""
+
+import os
+import shlex
+from collections.abc import Generator
+from contextlib import nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TextIO
+
+import pytest
+
+from harness.errors import ClipcheckError, SuiteError
+from harness.experiments.registry import kinds
+from harness.plugin.heard import Heard
+from harness.plugin.items import CaseItem, SuiteFile
+from harness.plugin.turns import turn
+from harness.records.run import RunRecord
+from harness.reports import github, terminal
+from harness.runner.cases import CaseRunner
+from harness.runner.ledger import Ledger, mark_incomplete
+from harness.runner.privacy import Scrubber
+from harness.runner.result import CaseResult
+from harness.runner.settings import Settings
+from harness.suite.load import load_suite, suite_name
+from harness.suite.model import Suite
+
+
+class SuiteSession:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self._heard = config, Heard.of(config)
+        option = config.option
+        self._settings = Settings(
+            results=config.invocation_params.dir / (option.clipcheck_results or "results"),
+            update_baseline=option.clipcheck_update_baseline,
+            accept_regression=option.clipcheck_accept_regression,
+            cache=not option.clipcheck_no_cache,
+            strict=option.clipcheck_strict,
+            ray=option.clipcheck_ray,
+            models=dict(pair.split("=", 1) for pair in option.clipcheck_model or []),
+            data=dict(pair.split("=", 1) for pair in option.clipcheck_data or []),
+        )
+        self._worker: str | None = getattr(config, "workerinput", {}).get("workerid")
+        self._only_looking = option.collectonly or option.setuponly or option.setupplan
+        self._suites: dict[str, Suite] = {}
+        self._invalid: list[str] = []
+        self._selected: dict[str, str] = {}
+        """Case ids by node id."""
+        self._has_timed_case = False
+        self._run: RunRecord | None = None
+        self._write_error = ""
+        for kind in kinds():
+            config.addinivalue_line("markers", f"{kind}: a clipcheck case of this kind")
+
+    @cached_property
+    def runner(self) -> CaseRunner:
+        return CaseRunner(self._settings, self._terminal())
+
+    def _terminal(self) -> TextIO | None:
+        """The real stderr, past pytest's capture; of several workers, only the first shows progress."""
+        if self._worker not in (None, "gw0"):
+            return None
+        capture: Any = self.config.pluginmanager.getplugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            stream = os.fdopen(os.dup(2), "w", buffering=1)
+        self.config.add_cleanup(stream.close)
+        return stream
+
+    def _root(self, path: Path) -> Path:
+        """With no configuration file pytest's root depends on its arguments, and a suite's name,
+        which finds its baseline, must not."""
+        config, here = self.config, self.config.invocation_params.dir
+        guessed = config.inipath is None and not config.option.rootdir
+        return here if guessed and path.is_relative_to(here) else config.rootpath
+
+    def collector(self, path: Path, parent: pytest.Collector) -> SuiteFile:
+        nodeid = suite_name(path, self.config.rootpath)
+        return SuiteFile.from_parent(parent, path=path, nodeid=nodeid, suites=self)
+
+    def meet(self, path: Path) -> Suite:
+        try:
+            if not (self._suites or self._invalid or self._only_looking):
+                mark_incomplete(self._settings)
+            return self._load(path)
+        except ClipcheckError as error:
+            self._invalid.append(str(error))
+            raise SuiteError(error) from error
+
+    def _load(self, path: Path) -> Suite:
+        if str(path) not in self._suites:
+            self._suites[str(path)] = self._settings.applied_to(load_suite(path, self._root(path)))
+        return self._suites[str(path)]
+
+    def adopt(self, manifest: dict[str, Any]) -> None:
+        self._selected |= manifest["selected"]
+        self._invalid += manifest["invalid"]
+        for path in manifest["suites"]:
+            try:
+                self._load(Path(path))
+            except SuiteError as error:  # It was edited while the workers ran it.
+                self._invalid.append(str(error))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        yield
+        try:
+            if self._suites and not self._invalid:
+                self._settings.check_against(list(self._suites.values()))
+        except SuiteError as error:
+            self._invalid.append(str(error))
+            report = pytest.CollectReport("clipcheck", "failed", str(error), [])
+            self.config.hook.pytest_collectreport(report=report)
+            items.clear()
+        cases = {item.nodeid: item.case for item in items if isinstance(item, CaseItem)}
+        self._selected = {nodeid: case.id for nodeid, case in cases.items()}
+        self._has_timed_case = any(case.experiment.TIMED for case in cases.values())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        if not (self._worker and self._has_timed_case and self.config.option.basetemp):
+            return (yield)
+        alone = isinstance(item, CaseItem) and item.case.experiment.TIMED
+        with turn(Path(self.config.option.basetemp).parent, self._worker, alone):
+            return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        if isinstance(item, CaseItem) and item.result and report.when == "call":
+            report.clipcheck_result, item.result = item.result.model_dump_json(), None
+        return report
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if "runner" in vars(self):
+            self.runner.close()
+        if self._worker:
+            self.config.workeroutput["clipcheck"] = {  # type: ignore[attr-defined]
+                "suites": list(self._suites),
+                "selected": self._selected,
+                "invalid": self._invalid,
+            }
+            return
+        if self._only_looking or not (self._suites or self._invalid):
+            return
+        try:
+            self._run = self._record(session)
+        except ClipcheckError as error:
+            self._write_error = str(error)
+        green = self._run is not None and (self._run.verdict.passed or not self._selected)
+        if self._invalid:
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+        elif session.exitstatus == pytest.ExitCode.OK and not green:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _record(self, session: pytest.Session) -> RunRecord:
+        config, heard, suites = self.config, self._heard, list(self._suites.values())
+        root = self._root(suites[0].path) if suites else config.rootpath
+        ledger = Ledger(self._settings, root, _command(config))
+        cases = {case.id: case for suite in suites for case in suite.cases}
+        for nodeid, id in self._selected.items():
+            if nodeid in heard.troubles and id in cases:
+                outcome, reason = heard.troubles[nodeid]
+                skipped = outcome == "skipped" and not self._settings.strict
+                record = cases[id].record("skipped" if skipped else "error", reason)
+                ledger.results[id] = CaseResult(record=Scrubber().record(record))
+            elif nodeid in heard.results:
+                ledger.results[id] = CaseResult.model_validate_json(heard.results[nodeid])
+        ledger.problems += [line for error in self._invalid for line in error.splitlines()]
+        crashed = session.exitstatus == pytest.ExitCode.INTERNAL_ERROR
+        if heard.interrupted or crashed:
+            ledger.problems.append("the run was interrupted")
+        complete = not (heard.interrupted or crashed or self._invalid)
+        run = ledger.finish(suites, set(self._selected.values()), complete)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            github.append_summary(run, Path(summary))
+        return run
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        write = terminalreporter.write_line
+        if self._write_error:
+            write(terminal.inert(f"clipcheck: {self._write_error}"), red=True)
+        if self._run is None:
+            return
+        writer = self.config.get_terminal_writer()
+        terminalreporter.write_sep("=", "clipcheck")
+        write(terminal.summary(self._run, writer.fullwidth, writer.hasmarkup).rstrip("\n"))
+        report = self._settings.latest / "report.md"
+        here = self.config.invocation_params.dir
+        write(f"Report: {report.relative_to(here) if report.is_relative_to(here) else report}")
+        if os.environ.get("GITHUB_ACTIONS"):
+            root = self._root(next((suite.path for suite in self._suites.values()), here))
+            for line in github.annotations(self._run, root):
+                write(line)
+
+
+def _command(config: pytest.Config) -> str:
+    """As the user typed it."""
+    typed = getattr(config.pluginmanager.getplugin("clipcheck-command"), "words", None)
+    return shlex.join(typed or ["pytest", *config.invocation_params.args])
