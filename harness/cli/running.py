@@ -22,7 +22,7 @@ def run(args: Namespace, *first: str) -> int:
     options = []
     for name in OPTIONS:
         given = getattr(args, name.replace("-", "_"))
-        for value in given if isinstance(given, list) else [given]:
+        for value in map("=".join, given) if isinstance(given, list) else [given]:
             if value:
                 options.append(f"--clipcheck-{name}" + ("" if value is True else f"={value}"))
     only_suites = ["-o", "python_files=", "-o", "testpaths=", "--no-header"]

@@ -68,7 +68,7 @@ class BaselineSettings(Spec):
     tolerance: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """By metric, how far it may move in the bad direction; each metric has its own default."""
     vectors: Annotated[float, Field(gt=0, le=1)] | bool = 0.998
-    """The least cosine of a vector to the baseline's; `false` if the weights are meant to change."""
+    """The least cosine of a vector to the baseline's; `false` if new weights are meant."""
     slowdown: NonNegativeFloat = 0.2
     """How much longer each item may take, as a fraction."""
 

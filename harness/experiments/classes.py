@@ -74,7 +74,8 @@ class Worded(Experiment):
             worded = [(name, [samples.wordings.get(name, name)]) for name in names]
         if len(worded) < 2:
             raise DataError(
-                f"there is one class, {worded[0][0]!r}, where two are needed; name rivals in `classes`"
+                f"there is one class, {worded[0][0]!r}, where two are needed; "
+                "name rivals in `classes`"
             )
         owners: dict[str, int] = {}
         for place, (name, wordings) in enumerate(worded):

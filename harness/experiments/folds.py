@@ -5,7 +5,6 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from harness.data.samples import Samples
 from harness.errors import DataError, listing
 from harness.experiments.base import Declared, Experiment, Seed
 from harness.experiments.lab import Lab
@@ -63,11 +62,3 @@ class FoldedProbe(Probe):
             lab.used.notes.append(f"The samples allow only {folds} of the {self.folds} folds.")
         fitted = lab.fit("probes:folds_of", labelled.classes, groups, self.split, folds, self.seed)
         return fitted["fold"]
-
-
-def numeric_target(samples: Samples, column: str) -> tuple[np.ndarray, list[str]]:
-    """A column to predict, and its values as right answers."""
-    target = samples.numbers(column)
-    if np.ptp(target) == 0:
-        raise DataError(f"every {column} in dataset {samples.name!r} is {target[0]:g}")
-    return target, [f"{value:,.10g}" for value in target.tolist()]

@@ -1,6 +1,6 @@
 """From samples to what a measurement needs: codes, groups, and a table of outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,7 +96,7 @@ class Labelled:
 
 def outcomes_of(
     samples: Samples,
-    columns: dict[str, ArrayLike],
+    columns: Mapping[str, ArrayLike],
     truths: list[str] | None = None,
     captions: list[str] | None = None,
 ) -> Outcomes:
@@ -108,5 +108,5 @@ def outcomes_of(
         images=samples.digests,
         truths=truths or blank,
         groups=groups_of(samples),
-        columns={name: np.asarray(column, dtype=np.float64) for name, column in columns.items()},
-    )
+        columns={},
+    ).with_columns(**columns)

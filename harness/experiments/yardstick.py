@@ -17,7 +17,7 @@ def _arithmetic(_: int) -> None:
 
 
 def yardstick_seconds() -> float:
-    """How long fixed arithmetic takes on every core at once. Baselines store it: keep it as it is."""
+    """How long fixed arithmetic takes on every core at once. Baselines rely on it as it is."""
     times = []
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores()) as pool:
         for _ in range(3):

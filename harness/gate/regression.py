@@ -46,14 +46,14 @@ def compare(stored: Snapshot, now: Observed, limits: Limits) -> Comparison:
         sketch = stored.details.sketches.get(modality)
         if sketch and limits.least_cosine:
             _compare_vectors(modality, sketch, parts, limits.least_cosine, comparison)
-    if stored.summary.timing and now.timing and now.time_again:
-        if stored.summary.options.get("modality") == now.options.get("modality"):
-            check = check_speed(stored.summary.timing, now.timing, now.time_again, limits.slowdown)
-            comparison.checks.append(check)
-            if check.status != "not_comparable":
-                speed, before = now.metrics[str(check.metric)], stored.summary.metrics
-                was = before[str(check.metric)]
-                speed.change = Change(before=was, delta=speed.value - was)
+    was = stored.summary
+    same_work = was.options.get("modality") == now.options.get("modality")
+    if was.timing and now.timing and now.time_again and same_work:
+        check = check_speed(was.timing, now.timing, now.time_again, limits.slowdown)
+        comparison.checks.append(check)
+        if check.metric and check.status != "not_comparable":
+            speed, before = now.metrics[check.metric], was.metrics[check.metric]
+            speed.change = Change(before=before, delta=speed.value - before)
     return comparison
 
 
@@ -149,7 +149,7 @@ def _compare_vectors(
         return
     if not (cosines := sketch.cosines(parts)):
         return
-    drifted = [(cosine, name) for cosine, name, _ in cosines if cosine < least]
+    drifted = [(cosine, name) for cosine, name in cosines if cosine < least]
     if not drifted:
         message = (
             f"{counted(len(cosines), f'{modality} vector')} kept a cosine of "
@@ -157,7 +157,7 @@ def _compare_vectors(
         )
         result.checks.append(Check(type="vectors", status="passed", message=message))
         return
-    mean = float(np.mean([cosine for cosine, _, _ in cosines]))
+    mean = float(np.mean([cosine for cosine, _ in cosines]))
     worst = [f"{name[:60]!r} ({number(cosine)})" for cosine, name in drifted[:3]]
     message = (
         f"{len(drifted):,} of {counted(len(cosines), f'{modality} vector')} drifted below a cosine "

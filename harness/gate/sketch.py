@@ -44,7 +44,7 @@ def _found(parts: Sequence[Embedded], keys: Keys) -> dict[int, tuple[str, Vector
     return {
         int(part.keys[row]): (part.names[row], part.vectors[row])
         for part in parts
-        for row in np.flatnonzero(np.isin(part.keys, keys))
+        for row in np.flatnonzero(np.isin(part.keys, keys)).tolist()
     }
 
 
@@ -63,12 +63,12 @@ class Sketch(Record):
         }
         return cls(dimension=parts[0].vectors.shape[1], rows=rows)
 
-    def cosines(self, parts: Sequence[Embedded]) -> list[tuple[float, str, int]]:
-        """For each vector that is still there: its cosine to the stored one, its name and its key."""
+    def cosines(self, parts: Sequence[Embedded]) -> list[tuple[float, str]]:
+        """For each vector that is still there: its cosine to the stored one, and its name."""
         keys = np.array([int(key, 16) for key in self.rows], dtype=np.uint64)
         cosines = []
         for key, (name, vector) in _found(parts, keys).items():
             stored = np.frombuffer(base64.b64decode(self.rows[f"{key:016x}"]), "<f2")
             step = _projected(vector).astype(float) - stored
-            cosines.append((round(max(-1.0, 1 - float(step @ step) / 2), 7), name, key))
+            cosines.append((round(max(-1.0, 1 - float(step @ step) / 2), 7), name))
         return sorted(cosines)

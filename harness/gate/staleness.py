@@ -1,6 +1,7 @@
 """Whether a baseline measured the same thing, and if not, what changed."""
 
 import json
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def changes(stored: Snapshot, now: Observed) -> list[str]:
     return found or [f"{name} changed" for name in inputs]
 
 
-def _shown(options: dict[str, object], name: str) -> str:
+def _shown(options: Mapping[str, object], name: str) -> str:
     if name not in options:
         return "the default"
     text = json.dumps(options[name], ensure_ascii=False)

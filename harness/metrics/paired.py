@@ -84,12 +84,12 @@ def sample_moves(before: Side, after: Side) -> Floats:
     """How far each sample moved, in the direction that raises the statistic."""
     formula, outcomes = after
     was, now = before[1].columns[before[0].columns[0]], outcomes.columns[formula.columns[0]]
-    moves = (now - was) * (sample_weights(*after) > 0)
+    moves: Floats = (now - was) * (sample_weights(*after) > 0)
     if formula.statistic in {"gap", "gap_ratio", "cohens_d", "auc", "auc_gain", "overlap"}:
         side = 2 * outcomes.columns[formula.columns[-1]] - 1
         return (moves - moves.mean()) * (-side if formula.statistic == "overlap" else side)
     if formula.statistic in {"spearman", "r2"}:
         truth = outcomes.columns[formula.columns[1]]
-        return np.abs(was - truth) - np.abs(now - truth)
+        return np.asarray(np.abs(was - truth) - np.abs(now - truth))
     # Clusters are numbered at random, and calibration belongs to no one sample.
     return moves * (formula.statistic not in {"nmi", "ari", "calibration_error"})

@@ -49,6 +49,12 @@ def nearest(
     return found, cosines
 
 
+def neighbours(vectors: Vectors, k: int) -> dict[str, Integers | Floats]:
+    """Each row's k nearest others, as named arrays that can be cached."""
+    rows, cosines = nearest(vectors, vectors, k, np.arange(len(vectors)))
+    return {"rows": rows, "cosines": cosines}
+
+
 def log_sum_exp(scores: Vectors, top: Vectors, scale: float) -> Floats:
     """log Σ exp(scale * score) along each row, whose maximum is `top`. It overwrites `scores`."""
     scores -= top[:, None]

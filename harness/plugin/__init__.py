@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.plugin.options import OPTIONS
+from harness.plugin.options import OPTIONS, PATTERNS, is_suite
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
 
 _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
-_PATTERNS = ["suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "clipcheck_suites",
         "patterns for the paths of suites, matched at their end; * also matches /",
         type="args",
-        default=_PATTERNS,
+        default=list(PATTERNS),
     )
 
 
@@ -47,13 +46,13 @@ def _session(config: pytest.Config) -> "SuiteSession":
 
 
 def _is_suite(path: Path, session: pytest.Session) -> bool:
-    from fnmatch import fnmatch
-
     config = session.config
-    # A folder called suites counts only within the project, or where it was asked for.
-    inside = path.is_relative_to(config.rootpath) and config.rootpath != path.parent
-    tail = "/" + (path.relative_to(config.rootpath.parent) if inside else path).as_posix()
-    if any(fnmatch(tail, f"*/{pattern}") for pattern in config.getini("clipcheck_suites")):
+    # A folder called suites counts only from the project's root down.
+    inside = path.is_relative_to(config.rootpath)
+    if is_suite(
+        path.relative_to(config.rootpath.parent) if inside else path,
+        config.getini("clipcheck_suites"),
+    ):
         return True
     given = session.isinitpath(path) or (
         session.isinitpath(path.parent) and path.parent != config.invocation_params.dir

@@ -1,14 +1,23 @@
 """The options of a run: `--clipcheck-NAME` to pytest, and `--NAME` to `clipcheck run`."""
 
 from argparse import ArgumentTypeError
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import PurePath
 from typing import Any
 
+PATTERNS = ("suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml")
 
-def _assignment(text: str) -> str:
+
+def is_suite(path: PurePath, patterns: Sequence[str] = PATTERNS) -> bool:
+    return any(fnmatch(f"/{path.as_posix()}", f"*/{pattern}") for pattern in patterns)
+
+
+def _assignment(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name or not value:
         raise ArgumentTypeError(f"write NAME=VALUE, with the name used in the suite, not {text!r}")
-    return text
+    return name, value
 
 
 def _flag(help: str) -> dict[str, Any]:

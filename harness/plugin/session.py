@@ -37,8 +37,8 @@ class SuiteSession:
             cache=not option.clipcheck_no_cache,
             strict=option.clipcheck_strict,
             ray=option.clipcheck_ray,
-            models=dict(pair.split("=", 1) for pair in option.clipcheck_model or []),
-            data=dict(pair.split("=", 1) for pair in option.clipcheck_data or []),
+            models=dict(option.clipcheck_model or []),
+            data=dict(option.clipcheck_data or []),
         )
         self._worker: str | None = getattr(config, "workerinput", {}).get("workerid")
         self._only_looking = option.collectonly or option.setuponly or option.setupplan
@@ -57,7 +57,7 @@ class SuiteSession:
         return CaseRunner(self._settings, self._terminal())
 
     def _terminal(self) -> TextIO | None:
-        """The real stderr, past pytest's capture; of several workers, only the first shows progress."""
+        """The real stderr, past pytest's capture. Of several workers, only the first has it."""
         if self._worker not in (None, "gw0"):
             return None
         capture: Any = self.config.pluginmanager.getplugin("capturemanager")

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 @contextmanager
 def turn(folder: Path, worker: str, alone: bool) -> Iterator[None]:
-    """Each worker holds its own lock while it works; to be alone, it holds the door and all others."""
+    """A worker holds its own lock while it works; to be alone, the door and every lock."""
     with ExitStack() as held:
         door = held.enter_context(FileLock(folder / "door.lock"))
         own = folder / f"worker-{worker}.lock"

@@ -52,8 +52,9 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def with_column(self, name: str, column: ArrayLike) -> "Outcomes":
-        return replace(self, columns=self.columns | {name: np.asarray(column, dtype=np.float64)})
+    def with_columns(self, **columns: ArrayLike) -> "Outcomes":
+        added = {name: np.asarray(column, dtype=np.float64) for name, column in columns.items()}
+        return replace(self, columns=self.columns | added)
 
     def take(self, rows: Integers) -> "Outcomes":
         listed = rows.tolist()

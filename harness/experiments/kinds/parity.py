@@ -67,7 +67,7 @@ class Parity(Experiment):
             pair = [v if len(distinct) == len(v) else v[distinct] for v in (ours, theirs)]
             overlap, counts = np.zeros((2, len(samples)))
             overlap[distinct[asked]], counts[distinct[asked]] = _overlap(pair[0], pair[1], asked), 1
-            outcomes = outcomes.with_column("overlap", overlap).with_column("asked", counts)
+            outcomes = outcomes.with_columns(overlap=overlap, asked=counts)
             formulas["neighbour_overlap"] = formula("rate", "overlap", weight="asked")
         metrics = estimate(outcomes, formulas)
 

@@ -50,7 +50,7 @@ class PcaSweep(FoldedProbe):
         hits = lab.fit("probes:sweep", vectors, labelled.classes, fold, dims, self.pca_fit)
         formulas = {name: formula("rate", name) for name in hits}
         best = {
-            probe: max(dims, key=lambda d: hits[f"{probe}@{d}"].sum())  # noqa: B023
+            probe: max(dims, key=lambda d: hits[f"{probe}@{d}"].sum())
             for probe in ("centroid", "svm")
         }
         formulas |= {f"best_{probe}": formulas[f"{probe}@{d}"] for probe, d in best.items()}

@@ -92,7 +92,7 @@ class Search(Experiment):
         )
 
         worst = np.argsort(-ranks, kind="stable")[:8]
-        first = estimate(outcomes.with_column("first", ranks == 1), {"": formula("rate", "first")})
+        first = estimate(outcomes.with_columns(first=ranks == 1), {"": formula("rate", "first")})
         span = (1, float(rivals.max() + 1))
         missed = [
             f"{queries.wording(q)!r} (rank {ranks[q]:,.0f})" for q in worst[:3] if ranks[q] > 1
@@ -102,8 +102,9 @@ class Search(Experiment):
             metrics,
             "mrr",
             f"Among {counted(len(index), 'caption' if index.of_captions else 'image')}, the first "
-            f"result is relevant for {share(first[''])} of {counted(len(ranks), 'query', 'queries')}"
-            f", and the worst finds its first relevant result at rank {ranks.max():,.0f}.",
+            f"result is relevant for {share(first[''])} of "
+            f"{counted(len(ranks), 'query', 'queries')}"
+            + (f"; the worst has to look down to rank {ranks.max():,.0f}." if missed else "."),
             [_rank_bars(ranks), _top_hits(queries, index, asked, gallery, worst.tolist(), ranks)],
             hint=f"worst queries: {listing(missed)}" if missed else "",
             unmeasured=dict.fromkeys(certain, f"it cannot fail among {len(index)} results"),
