@@ -88,9 +88,8 @@ class Checkpoint:
     def identity(self, *libraries: str) -> str:
         """A hash of the files, the options, the libraries and our own code."""
         options = self.spec.model_dump(exclude={"id", "revision", "optional"})
-        return digest_of(
-            self.revision, options, versions(*_LIBRARIES, *libraries), source_digest("models")
-        )
+        code = versions(*_LIBRARIES, *libraries), source_digest("models")
+        return digest_of(self.revision, sorted(self.files), options, code)
 
 
 @contextmanager

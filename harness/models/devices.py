@@ -1,15 +1,16 @@
 """Which device and arithmetic to use, and torch's global settings, changed only for a while."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from threading import Lock
+from typing import Any, Generic, TypeVar
 
 import torch
 
 from harness.errors import ModelError
 
+T = TypeVar("T")
 HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
-_USUAL_THREADS = torch.get_num_threads()
 
 
 def choose_device(asked: str) -> torch.device:
@@ -39,45 +40,46 @@ def is_native(precision: str, device: torch.device) -> bool:
     return wide and bool(has.get(f"avx512_{precision}"))
 
 
-@contextmanager
-def threads(count: int | None) -> Iterator[None]:
-    """Torch uses this many cores in the calling thread."""
-    if count is None or count == torch.get_num_threads() == _USUAL_THREADS:
-        yield
-        return
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(_USUAL_THREADS)
+class _Setting(Generic[T]):
+    """One of torch's global settings. The last thread to leave puts back what the first found."""
 
-
-class _Fp32Products:
-    """Holds torch's fp32 arithmetic at one setting while any thread is inside."""
-
-    def __init__(self) -> None:
+    def __init__(self, read: Callable[[], T], write: Callable[[T], None]) -> None:
+        self._read, self._write = read, write
         self._lock = Lock()
         self._inside = 0
-        self._before: list[str] = []
 
     @contextmanager
-    def __call__(self, tf32: bool) -> Iterator[None]:
-        cuda = [torch.backends.cuda.matmul, torch.backends.cudnn.conv]  # type: ignore[attr-defined]
-        switches = [*cuda, torch.backends.mkldnn.matmul]  # type: ignore[attr-defined]
+    def __call__(self, value: T | None) -> Iterator[None]:
         with self._lock:
+            found = self._read()
             if not self._inside:
-                self._before = [switch.fp32_precision for switch in switches]
+                self._before = found
             self._inside += 1
-            for switch in switches:
-                switch.fp32_precision = "tf32" if tf32 and switch in cuda else "ieee"
+            if value is not None and value != found:
+                self._write(value)
         try:
             yield
         finally:
             with self._lock:
                 self._inside -= 1
                 if not self._inside:
-                    for switch, before in zip(switches, self._before, strict=True):
-                        switch.fp32_precision = before
+                    self._write(self._before)
 
 
-fp32_products = _Fp32Products()
+_backends: Any = torch.backends
+_FP32_SWITCHES = (_backends.cuda.matmul, _backends.cudnn.conv, _backends.mkldnn.matmul)
+
+
+def _set_fp32(modes: tuple[str, ...]) -> None:
+    for switch, mode in zip(_FP32_SWITCHES, modes, strict=True):
+        switch.fp32_precision = mode
+
+
+_fp32 = _Setting(lambda: tuple(switch.fp32_precision for switch in _FP32_SWITCHES), _set_fp32)
+threads = _Setting(torch.get_num_threads, torch.set_num_threads)
+"""How many cores torch uses in the calling thread."""
+
+
+def fp32_products(tf32: bool) -> AbstractContextManager[None]:
+    on_cuda = "tf32" if tf32 else "ieee"
+    return _fp32((on_cuda, on_cuda, "ieee"))

@@ -21,6 +21,7 @@ from harness.records.base import Vectors
 TOWER_FILES: dict[Modality, str] = {"image": "vision_model", "text": "text_model"}
 _BOTH_TOWERS = "model"
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_NO_TENSORS = re.compile(r"\.(safetensors|h5|msgpack|md|json|ya?ml)$|pytorch_model|^\.")
 _TYPES = {"float": "float32", "double": "float64"}
 
 
@@ -138,14 +139,16 @@ def _graph(variant: str | None, names: Collection[str], modality: Modality) -> s
 def _files(variant: str | None, names: Collection[str]) -> list[str]:
     graphs = tuple(filter(None, (_graph(variant, names, modality) for modality in TOWER_FILES)))
     folders = {PurePosixPath(graph).parent for graph in graphs}
-    # A graph may keep its tensors in files of any name, so only other graphs' files are left out.
-    others = re.compile(r"\.(onnx|safetensors|h5|msgpack|md|json|ya?ml)|pytorch_model|^\.")
-    data = [
+    # A graph may keep its tensors in files of any name, so only what is surely not its own is left.
+    other_graphs = tuple(name for name in names if name.endswith(".onnx") and name not in graphs)
+    own = [
         name
         for name in names
-        if (path := PurePosixPath(name)).parent in folders and not others.search(path.name)
+        if PurePosixPath(name).parent in folders
+        and not name.startswith(other_graphs)
+        and not _NO_TENSORS.search(name)
     ]
-    return sorted({*settings_files(names), *(n for n in names if n.startswith(graphs)), *data})
+    return sorted({*settings_files(names), *own})
 
 
 def _vector_output(session: Any, modality: Modality, graph: str) -> str:

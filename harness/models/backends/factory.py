@@ -83,7 +83,7 @@ class FactoryEncoder:
     def __init__(self, made: Any, method: str, code: UserCode, label: str) -> None:
         self._made, self._method, self._code = made, method, code
         self._name = f"{method} of {label}"
-        self._cores: int | None = None
+        self._cores = sys.maxsize
         self._has_run = False
         with code.active(label):
             scale = getattr(made, "logit_scale", None)
@@ -131,7 +131,7 @@ class FactoryEncoder:
                 from harness.models.devices import threads
 
                 stack.enter_context(torch.no_grad())
-                stack.enter_context(threads(self._cores))
+                stack.enter_context(threads(min(self._cores, torch.get_num_threads())))
                 if not self._has_run:
                     if isinstance(self._made, torch.nn.Module):
                         self._made.eval()

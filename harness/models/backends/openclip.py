@@ -1,5 +1,6 @@
 """The `open_clip` back end: a hub model or a folder in its format, or a file of weights."""
 
+from collections import Counter
 from collections.abc import Collection
 from threading import Lock
 from typing import Any
@@ -47,8 +48,9 @@ class OpenClipModel:
         with loading(spec):
             self._require_quick_gelu(open_clip)
             weights = str(spec.path) if spec.architecture else None
+            preprocessing = _preprocessing(open_clip, name) if spec.architecture else {}
             model, _, transform = open_clip.create_model_and_transforms(
-                name, weights, device=device, weights_only=True
+                name, weights, device=device, weights_only=True, **preprocessing
             )
             model.eval()
             if modality == "text":
@@ -104,6 +106,15 @@ class _Tokens:
     def inspect(self, item: str) -> dict[str, str]:
         ids = np.trim_zeros(self.prepare(item).arrays["batch"], "b")
         return {"Token ids": " ".join(map(str, ids))}
+
+
+def _preprocessing(open_clip: Any, architecture: str) -> dict[str, Any]:
+    """A file of weights does not say how to prepare images, and the default is wrong for SigLIP."""
+    tags = open_clip.list_pretrained_tags_by_model(architecture)
+    published = [open_clip.get_pretrained_cfg(architecture, tag) for tag in tags]
+    keys = ("mean", "std", "interpolation", "resize_mode")
+    usual = Counter(tuple(each.get(key) for key in keys) for each in published).most_common(1)
+    return dict(zip((f"image_{key}" for key in keys), usual[0][0], strict=True)) if usual else {}
 
 
 def _files(names: Collection[str]) -> list[str]:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from harness.errors import ClipcheckError
-from harness.models.devices import choose_device, threads
+from harness.models.devices import choose_device, is_native, threads
 from harness.models.encoder import Facts
 from harness.models.inputs import ImageInputs, Inputs, collate
 from harness.models.probes import least_cosine, probes
@@ -19,10 +19,8 @@ from harness.models.tuned.pixels import BytePixels
 from harness.models.tuned.routes import routes
 from harness.models.tuned.tower import Route, Tower
 
-LEAST_COSINE = {"fp32": 0.99999, "tf32": 0.9999, "bf16": 0.999, "fp16": 0.999, "int8": 0.995}
+LEAST_COSINE = {"fp32": 0.99999, "tf32": 0.9999, "bf16": 0.999, "fp16": 0.999}
 """To the stock model in fp32, on the probes."""
-LEAST_COSINE_OF_CHOSEN_INT8 = 0.9
-"""Who asks for int8 by name wants to measure its loss, so only a broken one is refused."""
 
 _PROBES = {"image": 2, "text": 3}
 _CALIBRATION_PROBES = {"image": 4, "text": 5}
@@ -55,19 +53,28 @@ def _first_that_agrees(
     tokens = layout.embed(_main(_tensors(stock.inputs, items))).shape[1]
     for route in routes(spec.precision, device, tokens, stock.modality == "image"):
         try:
-            encoder = build(stock, layout, route, device, tokens)
+            encoder = _build(stock, layout, route, device, tokens)
             cosine = least_cosine(encoder.forward([encoder.prepare(x) for x in items]), expected)
         except (AttributeError, RuntimeError) as error:
             reason = f"its {route.precision} kernels cannot run here: {error}"
             continue
-        chosen = spec.precision == "int8"
-        if cosine >= (LEAST_COSINE_OF_CHOSEN_INT8 if chosen else LEAST_COSINE[route.precision]):
+        if cosine >= _least_cosine(route.precision, spec.precision, device):
             return encoder
         reason = f"it disagrees with the stock model (cosine {cosine:.6f} in {route.precision})"
     raise NotCovered(reason)
 
 
-def build(
+def _least_cosine(precision: str, asked: str, device: torch.device) -> float:
+    if precision != "int8":
+        return LEAST_COSINE[precision]
+    if asked == "int8":
+        return 0.9  # the user wants to measure its loss, so only a broken one is refused
+    # The worst photos stray a few times as far as the probes, and should stay above 0.995.
+    # Where bf16 is next in line, giving int8 up costs little.
+    return 0.9985 if is_native("bf16", device) else 0.9975
+
+
+def _build(
     stock: Stock, layout: Layout, route: Route, device: torch.device, tokens: int
 ) -> TorchEncoder:
     inputs: Inputs = stock.inputs
@@ -75,6 +82,9 @@ def build(
     if isinstance(inputs, ImageInputs) and BytePixels.covers(inputs.processor):
         inputs = pixels = BytePixels(inputs, device)
     tower = Tower(layout, route, device)
+    # Once it has seen a block this large freed, glibc keeps freed memory for the next layer.
+    # Otherwise it hands it back each time, and page faults take a tenth of the time.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
 
     def together(**tensors: Tensor) -> Tensor:
         return tower(pixels.normalise(_main(tensors)) if pixels else _main(tensors))

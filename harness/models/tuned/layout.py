@@ -57,12 +57,14 @@ class Layout:
 
 
 def layout_of(model: Any, modality: Modality) -> Layout:
-    """The modules are copies, so that nothing keeps the checkpoint's file mapped."""
+    """Small modules are copied, so that they do not keep the checkpoint's file in memory."""
     kind = type(model).__name__
     if not type(model).__module__.startswith("transformers.") or (kind, modality) not in _LAYOUTS:
         raise NotCovered(f"it does not cover the {modality} tower of a {kind}")
     layout = _LAYOUTS[kind, modality](model)
-    return replace(layout, embed=deepcopy(layout.embed), head=deepcopy(layout.head))
+    # A vocabulary can be most of a tower, and little of it is ever read.
+    embed = layout.embed if modality == "text" else deepcopy(layout.embed)
+    return replace(layout, embed=embed, head=deepcopy(layout.head))
 
 
 def _clip_image(model: Any) -> Layout:

@@ -65,6 +65,7 @@ class Block:
         qkv = self._qkv(self._norm(rows)).to(self._route.attention_dtype)
         mixed = self._route.attention(qkv.view(items, tokens, 3, self._heads, -1), self._causal)
         rows += self._out(mixed.reshape(len(rows), -1))
+        del qkv, mixed  # the MLP reuses their memory while it is still cached
         self._mlp(rows)
 
 

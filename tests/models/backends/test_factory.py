@@ -87,7 +87,7 @@ class Made:
 """
     before = torch.get_num_threads()
     encoder = model(write(tmp_path, 0, source)).load("image")
-    encoder.plan(before + 1)
+    encoder.plan(1)
     np.testing.assert_array_equal(encoder.forward([None]), encoder.forward([None]))
     assert encoder.facts.logit_scale == 20
     assert torch.get_num_threads() == before

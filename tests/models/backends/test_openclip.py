@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from harness.errors import ClipcheckError, ModelError
+from harness.models.backends.openclip import _preprocessing
 from tests.models.reference import ITEMS, TEXTS, cosine, embed, load
 
 CONFIG = {
@@ -48,6 +49,11 @@ def test_a_folder_and_a_training_checkpoint_give_open_clips_vectors(folder, vect
         assert cosine(embed(encoder, ITEMS[modality]), vectors[modality]) > 0.99999
         assert encoder.facts.logit_scale == pytest.approx(1 / 0.07)
         assert encoder.inspect(ITEMS[modality][0])
+
+
+def test_a_file_of_weights_is_prepared_as_its_architecture_was_published():
+    options = _preprocessing(pytest.importorskip("open_clip"), "ViT-B-16-SigLIP")
+    assert (options["image_mean"], options["image_resize_mode"]) == ((0.5, 0.5, 0.5), "squash")
 
 
 def test_only_a_text_past_the_context_counts_as_cut(folder, vectors):
