@@ -76,9 +76,11 @@ def _part(suite: SuiteRecord, sections: list[Section]) -> Part:
 
 def _about(cases: list[CaseRecord]) -> Line:
     case = max(cases, key=lambda case: len(case.data))
-    line: Line = [Span(case.experiment, "code"), " · "] if case.title else []
+    line: Line = [Span(case.kind, "code")]
+    if case.title and case.experiment != case.kind:
+        line.insert(0, f"{case.experiment}: ")
     data = " and ".join(f"{data.name} ({counted(data.samples, 'sample')})" for data in case.data)
-    return [*line, Span(case.kind, "code"), f" on {data}" if data else ""]
+    return [*line, f" on {data}" if data else ""]
 
 
 def _introduction(part: Part, several: bool) -> list[Block]:

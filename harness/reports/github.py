@@ -78,11 +78,13 @@ def _errors(run: RunRecord) -> Iterator[_Annotation]:
             yield _Annotation("clipcheck", problem)
     for case in failures(run):
         failed = [check for check in case.checks if check.status == "failed"]
-        by_line: dict[int, list[str]] = {} if failed else {case.line: [case.message]}
+        by_line: dict[int, list[str]] = {} if failed else {case.line: []}
         for check in failed:
             by_line.setdefault(check.line or case.line, []).append(check.message)
         for line, messages in by_line.items():
-            yield _Annotation(case.name, "\n".join(messages), case.suite, line)
+            # The case's own message has its checks' messages, and hints besides.
+            whole = case.message.removeprefix(f"{case.name}: ") if len(by_line) == 1 else ""
+            yield _Annotation(case.name, whole or "\n".join(messages), case.suite, line)
 
 
 def _within_limit(own: list[_Annotation]) -> list[_Annotation]:

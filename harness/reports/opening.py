@@ -73,7 +73,8 @@ def _row(chapter: Chapter) -> list[Line]:
     if not (metric := headline(case)):
         return [*start, [], [], []]
     value: Line = [f"{case.headline} ", Span(number(metric.value), "strong")]
-    return [*start, value, [interval_text(metric.interval)], [change_text(metric)]]
+    unbroken = interval_text(metric.interval).replace(" ", "\N{NO-BREAK SPACE}")
+    return [*start, value, [unbroken], [change_text(metric)]]
 
 
 def _row_of_models(chapter: Chapter, models: list[str]) -> list[Line]:

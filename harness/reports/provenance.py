@@ -22,7 +22,7 @@ def provenance_blocks(run: RunRecord) -> list[Block]:
     models = [model for case in run.cases for model in case.models]
     datasets = [data for case in run.cases for data in case.data]
     blocks = _environment(run.environment) if run.environment else []
-    columns = ["Name", "Model", "Revision", "Ran on"]
+    columns = ["Name", "Model and revision", "Ran on"]
     blocks += titled("Models", Grid(columns, _distinct(map(_model, _fullest(run)))))
     blocks += _notes((model.name, note) for model in models for note in model.notes)
     rows = _distinct(
@@ -64,8 +64,8 @@ def _environment(environment: Environment) -> list[Block]:
 
 def _model(model: ModelRecord) -> list[Line]:
     route = [model.device, model.precision, model.path or model.backend]
-    revision: Line = [Span(model.revision, "code")] if model.revision else []
-    return [[model.name], [model.id], revision, [", ".join(filter(None, route))]]
+    revision: Line = ["\n", Span(model.revision, "code")] if model.revision else []
+    return [[model.name], [model.id, *revision], [", ".join(filter(None, route))]]
 
 
 def _notes(notes: Iterable[tuple[str, str]]) -> list[Block]:

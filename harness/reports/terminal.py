@@ -22,6 +22,7 @@ _COLOURS: dict[Tone, str] = {
     "skipped": "yellow",
     "incomplete": "yellow",
 }
+_INTERVAL = "95% interval"
 # A CI runner obeys "::command::" at the start of a line and "##[command]" anywhere in one.
 _COMMAND = re.compile(r"^[^\S\n]*(?=::)|##(?:vso)?(?=\[)", re.MULTILINE)
 
@@ -50,7 +51,7 @@ def summary(run: RunRecord, width: int, colour: bool) -> str:
         if len(suites) > 1:
             parts.append(Text(one_line(suite), style="bold"))
         cases = sorted((c for c in run.cases if c.suite == suite), key=lambda case: case.line)
-        parts += [_results(cases), Text()]
+        parts += [_results(cases, width), Text()]
     parts += [Text(visible(remark)) for remark in (*run.verdict.notes, *run.verdict.problems)]
     tone = outcome(run)
     parts.append(
@@ -59,15 +60,22 @@ def summary(run: RunRecord, width: int, colour: bool) -> str:
     return _rendered(parts, width, colour)
 
 
-def _results(cases: list[CaseRecord]) -> RichTable:
-    rows = [_row(case) for case in cases]
-    columns = ["case", "status", "metric", "value", "95% interval", "change"]
-    kept = [i for i in range(len(columns)) if any(row[i].plain for row in rows)]
-    table = _table(
-        [columns[i] for i in kept], [[row[i] for i in kept] for row in rows], ["value", "change"]
-    )
-    for column, i in zip(table.columns, kept, strict=True):
-        column.no_wrap = column.no_wrap or columns[i] == "status"
+def _results(cases: list[CaseRecord], width: int) -> RichTable:
+    names = ["case", "status", "metric", "value", _INTERVAL, "change"]
+    cells = zip(names, zip(*map(_row, cases), strict=True), strict=True)
+    columns = {name: column for name, column in cells if any(column)}
+
+    def fits(gap: int) -> bool:
+        widths = [max(len(name), *(c.cell_len for c in column)) for name, column in columns.items()]
+        return sum(widths) + gap * (len(widths) - 1) <= width
+
+    if not fits(gap=1):  # Whole names matter more than intervals, which the report has.
+        columns.pop(_INTERVAL, None)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    table = _table(list(columns), rows, numeric=["value", "change"])
+    table.padding = (0, 2 if fits(gap=2) else 1, 0, 0)
+    for name, column in zip(columns, table.columns, strict=True):
+        column.no_wrap = name not in ("case", "metric")
     return table
 
 

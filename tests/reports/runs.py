@@ -155,7 +155,7 @@ def run_saying(text):
         text,
         "failed",
         suite=text,
-        kind=text,
+        kind=f"k{text}",
         title=text,
         message=text,
         summary=text,

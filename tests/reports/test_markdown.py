@@ -41,7 +41,7 @@ def test_the_order_of_a_report():
     passed = runs.case(summary="It knows them.", notes=["2 captions cut"], options={"seed": 42})
     run = runs.run(runs.failed_case(), passed, problems=["stopped early"], deselected=["x[y]"])
     assert_in_order(
-        on_github(markdown(run)).text,
+        " ".join(on_github(markdown(run)).text.split()),
         *("Product photos", "Failed.", "stopped early", "x[y]"),
         *("Failures", "colours[siglip] at suites/shop.yaml:17", "most confused"),
         *("Results", "0.930", "0.900 to 0.950", "0.871", "0.830 to 0.900", "-0.05"),

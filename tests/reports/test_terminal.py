@@ -21,8 +21,14 @@ def test_long_names_fit_80_columns_and_leave_the_numbers_whole():
     text = summary(runs.run(runs.failed_case("寿司_" * 20), runs.timing("m", 9.5)), 80, False)
     assert max(map(cell_len, text.splitlines())) <= 80
     assert text.count("寿") == 20
-    for whole in "measured", "0.871", "0.830 to 0.900", "-0.0500":
+    for whole in "measured", "0.871", "-0.0500":
         assert whole in text
+
+
+def test_gaps_and_then_intervals_give_way_before_a_name_is_broken():
+    run = runs.run(runs.failed_case())
+    assert "colours[siglip] failed top1   0.871 0.830 to 0.900 -0.0500" in summary(run, 58, False)
+    assert "colours[siglip]  failed  top1    0.871  -0.0500" in summary(run, 57, False)
 
 
 def test_only_a_finished_run_is_green(monkeypatch):

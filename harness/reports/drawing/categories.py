@@ -42,7 +42,7 @@ def bars(chart: Bars) -> Axes:
     axes.grid(axis="x")
     for place, value in enumerate(chart.values):
         beside = axes.get_yaxis_transform()
-        axes.text(1.02, place, number(value), transform=beside, va="center", fontsize=size)
+        axes.text(1.02, place, number(value), transform=beside, va="center_baseline", size=size)
     if chart.marked and chart.marked_as:
         add_legend(axes, [(Patch(color=colour(1)), chart.marked_as)])
     return axes
@@ -86,7 +86,7 @@ def matrix(chart: Matrix) -> Axes:
     if cell_size >= 7 and side <= 30:
         for row, column in np.argwhere((values != 0) | (not counts)):
             ink = "#ffffff" if scale(values[row, column]) > 0.7 else INK
-            style = {"color": ink, "fontsize": cell_size, "ha": "center", "va": "center"}
+            style = {"color": ink, "fontsize": cell_size, "ha": "center", "va": "center_baseline"}
             axes.text(column, row, texts[row, column], style, in_layout=False)
     key = axes.figure.colorbar(
         image, ax=axes, aspect=30, pad=0.02, ticks=MaxNLocator(5, integer=counts)

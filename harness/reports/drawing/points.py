@@ -32,7 +32,7 @@ _MOST_IN_LEGEND = 30
 
 
 def distributions(chart: Distributions) -> Axes:
-    axes = new_axes(3, chart.axis, "samples")
+    axes = new_axes(3, chart.axis, "Samples")
     entries: list[tuple[Artist, str]] = []
     for i, (name, counts) in enumerate(chart.counts.items()):
         steps = axes.stairs(counts, chart.edges, fill=True, ls=dashes(i), lw=1.6)
@@ -102,7 +102,7 @@ def scatter(chart: Scatter, photos: Mapping[str, str]) -> Axes:
 
 
 def tradeoff(chart: TradeOff) -> Axes:
-    axes = new_axes(3.6, "images per second", chart.quality_axis)
+    axes = new_axes(3.6, "Images per second", chart.quality_axis)
     entries: list[tuple[Artist, str]] = []
     for i, model in enumerate(chart.contenders):
         if model.quality.interval:
