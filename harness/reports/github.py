@@ -83,7 +83,7 @@ def _errors(run: RunRecord) -> Iterator[_Annotation]:
             by_line.setdefault(check.line or case.line, []).append(check.message)
         for line, messages in by_line.items():
             # The case's own message has its checks' messages, and hints besides.
-            whole = case.message.removeprefix(f"{case.name}: ") if len(by_line) == 1 else ""
+            whole = case.message if len(by_line) == 1 else ""
             yield _Annotation(case.name, whole or "\n".join(messages), case.suite, line)
 
 

@@ -19,6 +19,8 @@ from harness.reports.blocks import (
 )
 from harness.reports.verdict import change_text, headline, interval_text, outcome, tally
 
+_MOST_LINES = 6
+
 
 def verdict_blocks(run: RunRecord, sections: list[Section]) -> list[Block]:
     verdict = run.verdict
@@ -41,15 +43,23 @@ def _reasons(sections: list[Section]) -> list[Block]:
     for section in sections:
         by_message.setdefault(section.case.message, []).append(section)
     lines = []
-    for message, own in by_message.items():
+    for own in by_message.values():
         first = own[0].case
         line: Line = [Badge(first.status), " · ", Link(first.name, own[0].anchor)]
         for section in own[1:]:
             line += [", ", Link(section.case.name, section.anchor)]
         if len(own) == 1:
             line += [" at ", Span(f"{first.suite}:{_line(first)}", "code")]
-        lines.append([*line, "\n" + message.removeprefix(f"{first.name}: ")])
+        lines.append([*line, "\n" + _at_a_glance(first)])
     return [Bullets(lines)]
+
+
+def _at_a_glance(case: CaseRecord) -> str:
+    """A long message loses its indented details, which the case's own section has."""
+    lines = case.message.split("\n")
+    if len(lines) > _MOST_LINES and case.status == "failed":
+        lines = [line for line in lines if not line.startswith("  ")]
+    return "\n".join(lines)
 
 
 def _line(case: CaseRecord) -> int:
@@ -94,5 +104,6 @@ def _cell(case: CaseRecord, shared: str | None) -> Line:
     if metric.interval:
         line += ["\n", Span(interval_text(metric.interval), "small")]
     if metric.change:
-        line += ["\n", Span(f"{change_text(metric)} from baseline", "small")]
+        moved = f"{change_text(metric)} from" if metric.change.delta else "same as"
+        line += ["\n", Span(f"{moved} baseline", "small")]
     return line

@@ -1,7 +1,7 @@
 import pytest
 
 from harness.records.exhibits import Gallery, Matrix, Photo, Table
-from harness.records.run import SuiteRecord
+from harness.records.run import Check, SuiteRecord
 from harness.reports.document import document
 from harness.reports.markdown import markdown_page, table_markdown
 from harness.reports.pictures import Pictures
@@ -116,3 +116,13 @@ def test_a_model_is_listed_once_with_all_that_is_known_of_it():
     closing = markdown(runs.run(early, late, early)).partition("## To repeat")[2]
     assert closing.count("acme/siglip") == 1
     assert "images: tuned; texts: stock" in closing
+
+
+def test_a_long_failure_is_told_briefly_at_the_top():
+    message = "\n".join(f"m{i} fell\n  worse on {i}.jpg" for i in range(4))
+    check = Check(type="metric", status="failed", message=message)
+    page = markdown(runs.run(runs.failed_case(message=message, checks=[check])))
+    top, _, rest = page.partition("## Results")
+    assert "m3 fell" in top
+    assert "3.jpg" not in top
+    assert "3.jpg" in rest
