@@ -32,10 +32,9 @@ MODEL = f"{Path(scale_model.__file__).absolute()}:Model"
 SIDES = {"positive": "side 1", "prompts": {"side 0": ["side 0"], "side 1": ["side 1"]}}
 OPTIONS: dict[str, Keys] = {
     "search": {"queries": "queries"},
-    "caption_choice": {"negatives": "negative"},
     "prompt_gap": SIDES | {"data": "sides"},
     "centroid_gap": SIDES | {"data": "sides"},
-    "score": SIDES | {"data": "sides"},
+    "score": {"prompts": {"high": ["label 9"], "low": ["label 0"]}, "target": "price"},
     "pca_sweep": {"data": "sides"},
     "data_efficiency": {"data": "sides"},
     "regression": {"target": "price"},

@@ -1,7 +1,9 @@
 """One modality of one model: answers from the cache, and loads only when a vector is missing."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TextIO
 
 from harness.data.perturb import Perturbation
@@ -14,6 +16,8 @@ from harness.errors import DataError, ModelError
 from harness.models.encoder import Facts, Modality
 from harness.storage.database import Database
 from harness.storage.store import Store
+
+_READ_AHEAD = 2048
 
 
 class PathChanged(ModelError):
@@ -83,7 +87,7 @@ class Tower:
             return self._latest[1]
         self._latest = None  # one dataset's vectors at a time
         answer = Answer(items, self.dimension)
-        answer.fill(shelf.get_many(list(answer.missing)))
+        answer.fill(_read_ahead(shelf.get_many(list(answer.missing))))
         if answer.missing:
             engine = self.engine()
             if self.shelf(perturbation) is not shelf:  # the remembered facts no longer hold
@@ -120,6 +124,15 @@ class Tower:
 
     def _section(self, facts: Facts, perturbation: Perturbation | None = None) -> str:
         return vector_section(self._identity, self._modality, facts, perturbation)
+
+
+def _read_ahead(entries: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+    """For a large dataset, reading the file takes about as long as filling fresh memory."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(list, islice(entries, _READ_AHEAD))
+        while block := coming.result():
+            coming = reader.submit(list, islice(entries, _READ_AHEAD))
+            yield from block
 
 
 def _described(facts: Facts) -> str:
