@@ -74,7 +74,7 @@ def _gallery(gallery: Gallery, pictures: Pictures | None) -> list[Block]:
         if photos
     ]
     if not any(picture for _, photos in rows for _, picture in photos):
-        return titled(gallery.title, _gallery_as_table(gallery))
+        return titled(gallery.title, _gallery_as_table(gallery), most_rows=6)
     shown = count = 0
     while shown < len(rows) and count < _MOST_PHOTOS:
         count += len(rows[shown][1])
