@@ -24,7 +24,8 @@ from harness.storage.machine import hardware
 
 MODEL = "google/siglip-base-patch16-224"
 PEERS = ["transformers", "sentence-transformers", "MTEB"]
-WIDTH, LAYERS, TOKENS = 768, 12, {"images": 196, "texts": 64}
+WIDTH, TOKENS = 768, {"images": 196, "texts": 64}
+FULL_BLOCKS = {"images": 12, "texts": 11}  # a text's last block is computed for one token only
 PARTS = ["images", "texts", "cold", "warm", "memory"]
 SUITE = """
 models:
@@ -108,7 +109,7 @@ class Bench:
         with Peers(self.options.peers_python, self.folder) as peers:
             rates, best = race(peers, PEERS, specs, items, sizes, self.options.rounds)
         tokens, limit = TOKENS[part], best_product_rate()
-        operations = LAYERS * tokens * (24 * WIDTH**2 + 4 * tokens * WIDTH)
+        operations = FULL_BLOCKS[part] * tokens * (24 * WIDTH**2 + 4 * tokens * WIDTH)
         share = rates.get("clipcheck fp32", 0) * operations / limit
         print(f"\nfp32 reaches {share:.0%} of the best matrix product, {limit / 1e9:.0f} GFLOP/s")
         return rates, best
@@ -154,7 +155,7 @@ def main():
     parser.add_argument("--precisions", nargs="+", default=["fp32", "fast"])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peers-python", default=".venv-peers/bin/python")
-    parser.add_argument("--peer", choices=PEERS, default="MTEB", help="unless `images` finds it")
+    parser.add_argument("--peer", choices=PEERS, default=PEERS[1], help="unless `images` finds it")
     parser.add_argument("--peer-batch-size", type=int, default=8)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

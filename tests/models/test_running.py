@@ -48,6 +48,7 @@ def test_torchs_settings_change_only_during_a_call(request):
     switch = partial(setattr, torch.backends.cuda.matmul, "fp32_precision")
     request.addfinalizer(partial(switch, settings()[1]))
     switch("tf32")
+    torch.set_num_threads(2)
     before, inside = settings(), set()
     watched = encoder(lambda rows: inside.add(settings()) or rows)
     with ThreadPoolExecutor(watched.plan(4).streams) as pool:

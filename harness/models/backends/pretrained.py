@@ -9,6 +9,7 @@ from harness.models.encoder import Encoder, Modality, Model
 from harness.models.families import has_text_tower, require_tower
 from harness.models.hub import is_weights
 from harness.models.spec import ModelSpec
+from harness.storage.machine import core_share
 
 
 def resolve(spec: ModelSpec) -> Model:
@@ -45,10 +46,12 @@ class PretrainedModel:
         require_tower(self, modality, self.spec.label)
         if self.adapter:
             import_extra("peft", "lora")
+        from harness.models.devices import threads
         from harness.models.stock import load_stock, stock_encoder
         from harness.models.tuned.choice import tuned_encoder
 
-        with loading(self.spec):
+        # torch counts the host's cores, not a container's quota or a pytest worker's share.
+        with loading(self.spec), threads(core_share()):
             stock = load_stock(self.checkpoint, self.adapter, modality)
             encoder = tuned_encoder if self.spec.backend == "auto" else stock_encoder
             return encoder(stock, self.spec)

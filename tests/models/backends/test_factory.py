@@ -85,12 +85,12 @@ class Made:
     logit_scale = torch.nn.Parameter(torch.tensor([20.0]))
     def embed_images(self, images): return network(torch.ones(len(images), 4).bfloat16())
 """
-    before = torch.get_num_threads()
+    torch.set_num_threads(2)
     encoder = model(write(tmp_path, 0, source)).load("image")
     encoder.plan(1)
     np.testing.assert_array_equal(encoder.forward([None]), encoder.forward([None]))
     assert encoder.facts.logit_scale == 20
-    assert torch.get_num_threads() == before
+    assert torch.get_num_threads() == 2
     assert torch.is_grad_enabled()
 
 

@@ -55,7 +55,9 @@ def test_int8_is_close_deterministic_and_independent_of_the_batch(built, family,
 @pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX512", reason="runs natively")
 def test_the_routes_of_a_processor_with_avx2_only(built):
     script = f"""
+from harness.models.backends import pretrained
 from tests.models.reference import *
+pretrained.core_share = lambda: 1
 folder = {str(built("siglip"))!r}
 for precision, least in (("fp32", 0.99999), ("int8", 0.995), ("fast", 0.995), ("bf16", 0.999)):
     encoder = load(folder, "image", precision=precision)
