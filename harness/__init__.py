@@ -1,6 +1,7 @@
 """clipcheck: pytest for image-text embedding models.
 
 The names are imported on first use, because pytest loads this package in every run.
+PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would warn.
 """
 
 import importlib

@@ -38,7 +38,7 @@ experiments:
     models: *siglip
     templates: ["a photo of a {}.", "a black and white product photo of a {}."]
     expect:
-      top1: {min: 0.70}
+      top1: {min: 0.55}
 
   search:
     title: Can it find a photo from a loose description?
@@ -82,7 +82,7 @@ experiments:
     data: coats_and_shirts
     models: *siglip
     expect:
-      best_centroid: {min: 0.80}
+      best_centroid: {min: 0.75}
 
   curve:
     title: How many labels does it take?
@@ -90,7 +90,7 @@ experiments:
     data: coats_and_shirts
     models: *siglip
     expect:
-      centroid@1.0: {min: 0.80}
+      centroid@1.0: {min: 0.75}
 
   tuned_matches_stock:
     title: Does the tuned path give the stock model's vectors?

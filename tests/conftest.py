@@ -18,3 +18,25 @@ def cache(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
     return folder
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A project folder, with a model whose vectors the test chooses."""
+    from tests.world import World
+
+    monkeypatch.chdir(tmp_path)
+    return World(tmp_path)
+
+
+@pytest.fixture
+def world(project, monkeypatch):
+    """The same, but only report.json is written, which saves most of a small run's time."""
+    from harness.runner import ledger
+
+    def write(run, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "report.json").write_text(run.model_dump_json())
+
+    monkeypatch.setattr(ledger, "write_reports", write)
+    return project

@@ -57,12 +57,10 @@ def numeric_columns(predicted: Floats, target: Floats, log: bool) -> dict[str, F
 
 
 def ranking_sentence(subject: str, column: str, metrics: dict[str, Metric]) -> str:
-    claim = {1: "follows", 0: "cannot be said to follow", -1: "runs against"}
     spearman = metrics["spearman"]
-    return (
-        f"{subject} {claim[side_of(spearman)]} {column}, with a Spearman correlation of "
-        f"{with_interval(spearman)}."
-    )
+    # With no signal, pooled folds correlate negatively, so a negative value claims nothing.
+    claim = "follows" if side_of(spearman) > 0 else "cannot be said to follow"
+    return f"{subject} {claim} {column}, with a Spearman correlation of {with_interval(spearman)}."
 
 
 def against_target(outcomes: Outcomes, column: str, in_units: bool, log: bool) -> Scatter:

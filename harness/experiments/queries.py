@@ -71,7 +71,7 @@ class Index:
         whole = len(self) == len(self.samples)
         return lab.images(self.samples if whole else self.samples.take(self.row_of))
 
-    def photo(self, entry: int, score: str, right: bool) -> Photo:
+    def photo(self, entry: int, score: str, right: bool | None) -> Photo:
         if self.of_captions:
             return Photo(name=self.contents[entry], caption=score, right=right)
         name = self.samples.ids[self.row_of[entry]]

@@ -68,11 +68,14 @@ def separation_sentence(subject: str, sides: tuple[str, str], auc: Metric) -> st
     return f"{subject} {claim}, with an AUC of {with_interval(auc)}"
 
 
+def by_side(scores: Floats, positive: Floats, sides: tuple[str, str]) -> dict[str, Floats]:
+    return {name: scores[positive == side] for side, name in enumerate(sides)}
+
+
 def separation_exhibits(
     samples: Samples, scores: Floats, positive: Floats, sides: tuple[str, str], axis: str
 ) -> list[Exhibit]:
-    by_side = {sides[0]: scores[positive == 0], sides[1]: scores[positive == 1]}
     return [
-        distributions("Scores of each class", axis, by_side),
+        distributions("Scores of each class", axis, by_side(scores, positive, sides)),
         both_ends(samples, scores, samples.texts("label")),
     ]

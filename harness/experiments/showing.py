@@ -72,8 +72,11 @@ def both_ends(samples: Samples, scores: Floats, truths: list[str]) -> Gallery:
     )
 
 
-def distributions(title: str, axis: str, scores: dict[str, Floats]) -> Distributions:
-    pooled = np.concatenate(list(scores.values()))
+def distributions(
+    title: str, axis: str, scores: dict[str, Floats], span: Floats | None = None
+) -> Distributions:
+    """The bins cover the scores, or the values of `span`."""
+    pooled = np.concatenate(list(scores.values())) if span is None else span
     bins = int(np.clip(2 * np.sqrt(len(pooled)), 8, 40))
     edges = np.linspace(pooled.min() - 1e-6, pooled.max() + 1e-6, bins + 1)
     counts = {name: np.histogram(values, edges)[0].tolist() for name, values in scores.items()}

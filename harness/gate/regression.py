@@ -152,8 +152,8 @@ def _compare_vectors(
     drifted = [(cosine, name) for cosine, name in cosines if cosine < least]
     if not drifted:
         message = (
-            f"{counted(len(cosines), f'{modality} vector')} kept a cosine of "
-            f"{number(cosines[0][0])} or more to the baseline's, and must keep {least:g}"
+            f"{counted(len(cosines), f'{modality} vector')} against the baseline's: the least "
+            f"cosine is {number(cosines[0][0])}, and must be at least {least:g}"
         )
         result.checks.append(Check(type="vectors", status="passed", message=message))
         return

@@ -21,6 +21,8 @@ def check_threshold(
             if sign * (float(number(metric.value).replace(",", "")) - bound) >= 0:
                 shown = shown.replace(number(metric.value), f"{metric.value:.10g}", 1)
             return check(False, f"{word} {_bound(bound)}", shown)
+    if least is not None and least == most:
+        return check(True, "as it must be")
     limits = {"at least": least, "at most": most}
     held = [f"{word} {_bound(bound)}" for word, bound in limits.items() if bound is not None]
     return check(True, f"and must be {' and '.join(held)}")

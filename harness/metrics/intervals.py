@@ -15,7 +15,7 @@ from harness.records.run import Formula, Metric
 
 TAIL = 0.025
 FEWEST_TO_RESAMPLE = 5
-_DRAWS = range(50, 1000)
+_DRAWS = range(50, 500)
 _CELLS = 1_000_000
 """Draws times samples: the size of one step of the bootstrap, and a fifth of its budget."""
 
@@ -90,8 +90,9 @@ def bootstrap(
     random, values = np.random.default_rng(0), []
     for start in range(0, draws, step):
         picks = random.integers(len(sizes), size=(min(step, draws - start), len(sizes)))
-        counts = np.array([np.bincount(row, minlength=len(sizes)) for row in picks], dtype=float)
-        values.append(statistic(counts[:, codes]))
+        picks += len(sizes) * np.arange(len(picks))[:, None]
+        counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+        values.append(statistic(counts.astype(np.float64).take(codes, axis=1)))
     defined = (drawn := np.concatenate(values))[np.isfinite(drawn)]
     if len(defined) < (1 - 2 * TAIL) * draws:
         return None

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from harness.errors import DataError
 from harness.metrics.centroid import CentroidClassifier
 from harness.metrics.ranking import nearest
-from harness.metrics.splits import Splits, class_splits, draw_by_class, group_splits
+from harness.metrics.splits import Splits, class_splits, draw_by_class, evened, group_splits
 from harness.records.base import Floats, Integers, Vectors
 
 Arrays = dict[str, NDArray[Any]]
@@ -142,6 +142,8 @@ def learning_point(
             if split == "grouped":
                 folds = min(folds, len(np.unique(groups[rows])))
             for train, test in class_splits(truth, groups[rows], split, int(folds), repeat):
+                if split == "grouped":
+                    train = evened(train, truth)
                 dims = min(pca_dim, len(train) - 1)
                 if shared is None:
                     features = principal_components(subset[train], subset, dims)

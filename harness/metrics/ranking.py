@@ -8,7 +8,7 @@ import numpy as np
 from harness.records.base import Floats, Integers, Vectors
 
 TIE = 1e-6
-"""Scores this close are tied: float32 products of equal vectors can differ by nearly as much."""
+"""Scores this close are tied: float32 cannot order them."""
 _BLOCK_CELLS = 1 << 23
 _FEWEST_ROWS = 128
 """With fewer rows, a product is limited by reading the gallery rather than by arithmetic."""
@@ -18,10 +18,24 @@ def score_blocks(queries: Vectors, gallery: Vectors) -> Iterator[tuple[slice, Ve
     """Rows of queries with their scores, which may be edited and are overwritten by the next."""
     step = max(_FEWEST_ROWS, _BLOCK_CELLS // len(gallery))
     buffer = np.empty((min(step, len(queries)), len(gallery)), dtype=np.float32)
+    copies, originals = _copies(gallery)
     for start in range(0, len(queries), step):
         block = queries[start : start + step]
         rows = slice(start, start + len(block))
-        yield rows, np.matmul(block, gallery.T, out=buffer[: len(block)])
+        scores = np.matmul(block, gallery.T, out=buffer[: len(block)])
+        # BLAS rounds the edge of a matrix differently, which would break ties of equal vectors.
+        scores[:, copies] = scores[:, originals]
+        yield rows, scores
+
+
+def _copies(vectors: Vectors) -> tuple[Integers, Integers]:
+    """The rows that repeat an earlier row, and those earlier rows; found by a 64-bit hash."""
+    bits = np.ascontiguousarray(vectors, dtype=np.float32).view(np.uint32)
+    factors = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1
+    hashes = np.einsum("ij,j->i", bits, factors, dtype=np.uint64)
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    copies = np.flatnonzero(first[which] != np.arange(len(bits)))
+    return copies, first[which][copies]
 
 
 def paired_cosines(a: Vectors, b: Vectors) -> Floats:

@@ -28,6 +28,19 @@ def group_splits(groups: Integers, folds: int, seed: int) -> Splits:
     return list(GroupKFold(folds, shuffle=True, random_state=seed).split(groups, groups=groups))
 
 
+def evened(train: Integers, classes: Integers) -> Integers:
+    """Less the odd sample that a class keeps where it does not divide evenly into folds.
+
+    That class is short in the test fold, and on little data the SVM sides with the larger training
+    class, so that it would score below chance.
+    """
+    sizes = np.bincount(classes)
+    kept = np.bincount(classes[train], minlength=len(sizes))
+    share = (kept[sizes > 0] / sizes[sizes > 0]).min()
+    odd = np.flatnonzero((kept > np.rint(share * sizes)) & (kept > 1))
+    return np.setdiff1d(train, [train[classes[train] == label][-1] for label in odd])
+
+
 def draw_by_class(classes: Integers, groups: Integers, counts: Integers, seed: int) -> Integers:
     """Up to `counts[c]` rows of each class c, the first two from different groups if it has two."""
     order = np.random.RandomState(seed).permutation(len(classes))

@@ -18,7 +18,9 @@ def _levels(values: Floats) -> Integers:
 
 def _totals(weights: Floats, levels: Integers) -> Floats:
     """The weight at each level, for each draw."""
-    return np.array([np.bincount(levels, row) for row in weights], dtype=np.float64)
+    draws, count = len(weights), int(levels.max()) + 1
+    cells = levels + count * np.arange(draws)[:, None]
+    return np.bincount(cells.ravel(), weights.ravel()).reshape(draws, count).astype(np.float64)
 
 
 def mean(weights: Floats, values: Floats) -> Floats:

@@ -1,4 +1,7 @@
-"""pytest's hooks. Every pytest run in the environment loads this, so it imports only pytest."""
+"""pytest's hooks. Every pytest run in the environment loads this, so it imports only pytest.
+
+PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would warn.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -53,6 +53,9 @@ class CaseItem(pytest.Function):
 
         benchmarked = case.experiment.TIMED and suites.config.pluginmanager.hasplugin("benchmark")
         super().__init__(callobj=timed if benchmarked else untimed, **keys)
+        if hasattr(self, "id"):
+            # From 9.2, --lf reads a stored `name[model]` as a name with parameters.
+            self._id = self.id.parse(self.nodeid)
         self.add_marker("clipcheck")
         self.add_marker(case.experiment.kind)
 

@@ -175,7 +175,9 @@ class SuiteSession:
             github.append_summary(run, Path(summary))
         return run
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+        yield  # pytest-benchmark's table comes first.
         write = terminalreporter.write_line
         if self._write_error:
             write(terminal.inert(f"clipcheck: {self._write_error}"), red=True)

@@ -1,16 +1,19 @@
 """How a number is written, in messages and in every report alike."""
 
+import math
+
 from harness.records.run import Metric
 
 
 def number(value: float, signed: bool = False) -> str:
     """About three significant digits; near 1, as many as it takes not to round up to it."""
+    value = 1 if abs(value - 1) < 5e-8 else value
     sign = "+" if signed and value else ""
     size = abs(value)
     if size >= 100 or value == int(value):
         return f"{value + 0:{sign},.0f}"
     if 0.999 < size < 1:
-        return f"{value:{sign}.6f}"
+        return f"{value:{sign}.{min(7, 1 + math.ceil(-math.log10(1 - size)))}f}"
     return f"{value:{sign}#.3g}"
 
 

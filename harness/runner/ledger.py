@@ -111,8 +111,8 @@ class Ledger:
         if snapshots:
             file.update(snapshots, drop=gone if whole else ())
             notes.append(
-                f"Stored the baseline of {counted(len(snapshots), 'case')} in {file.path}; "
-                "commit that folder."
+                f"Stored the baseline of {counted(len(snapshots), 'case')}; "
+                f"commit {self._settings.baselines}."
             )
             if not suite.asks_for_baselines:
                 notes.append(
@@ -141,9 +141,7 @@ class Ledger:
                 axis = f"axes/{stem}.json"
                 write_atomically(latest / axis, result.axis.model_dump_json())
                 written.add(latest / axis)
-                record.notes.append(
-                    f"To score other photos, give `clipcheck score` the run's {axis}."
-                )
+                record.notes.append(f"The run saved this axis as {axis}, for clipcheck score.")
         for file in [*latest.glob("outcomes/*.parquet"), *latest.glob("axes/*.json")]:
             if file not in written:
                 file.unlink(missing_ok=True)

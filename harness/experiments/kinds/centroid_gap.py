@@ -14,6 +14,7 @@ from harness.experiments.separation import (
     SEPARATION,
     SEPARATION_FORMULAS,
     PromptAxis,
+    by_side,
     separation_exhibits,
     separation_sentence,
 )
@@ -81,9 +82,20 @@ class CentroidGap(FoldedProbe):
             columns["prompt score"] = by_prompts = project(vectors, prompts)[held]
             columns["unit prompt score"] = unit = by_prompts / np.linalg.norm(prompts)
             formulas |= _AGAINST_PROMPTS
-            by_side = {sides[0]: unit[truth == 0], sides[1]: unit[truth == 1]}
-            title = "The prompts' scores of the same images"
-            exhibits.insert(1, distributions(title, "Prompt score, on a unit direction", by_side))
+            # Both are centred between their class means and share their bins: one scale.
+            centred = unit - (unit[truth == 0].mean() + unit[truth == 1].mean()) / 2
+            exhibits[:1] = [
+                distributions(
+                    title,
+                    "Score along a unit direction",
+                    by_side(each, truth, sides),
+                    np.append(scores, centred),
+                )
+                for title, each in (
+                    ("The centroids' axis", scores),
+                    ("The prompts' axis, on the same scale", centred),
+                )
+            ]
         outcomes = outcomes_of(samples, columns, samples.texts("label"))
         metrics = estimate(outcomes, formulas)
 
@@ -128,9 +140,12 @@ def _axis(vectors: Vectors, positive: Floats, training: Flags) -> Axis:
 def _against_prompts(metrics: dict[str, Metric]) -> str:
     if "auc_gain" not in metrics:
         return "."
-    claim = {1: "better than", 0: "not clearly apart from", -1: "worse than"}
+    claim = {1: "higher than", 0: "not clearly different from", -1: "lower than"}
     gain = metrics["auc_gain"]
-    sentence = f". That is {claim[side_of(gain)]} the prompts' AUC, by {with_interval(gain)}"
+    sentence = f". That is {claim[side_of(gain)]} the prompts' AUC: "
+    sentence += f"the difference is {with_interval(gain)}."
     if ratio := metrics.get("unit_gap_ratio"):
-        sentence += f"; on one scale, its gap is {with_interval(ratio)} times theirs"
-    return sentence + "."
+        sentence += (
+            f" On one scale, the ratio of its gap to the prompts' is {with_interval(ratio)}."
+        )
+    return sentence

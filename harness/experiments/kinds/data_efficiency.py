@@ -10,7 +10,6 @@ from harness.experiments.folds import PCA_ON_ALL, Probe, held_out
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import outcomes_of
-from harness.experiments.showing import share
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 
@@ -75,15 +74,18 @@ class DataEfficiency(Probe):
         outcomes = outcomes_of(lab.samples, columns, labelled.labels)
         metrics = estimate(outcomes, formulas | {"low_data_advantage": advantage})
 
-        smallest = self.variants()[0]
+        def scores(fraction: str) -> str:
+            return " and ".join(f"{metrics[f'{probe}@{fraction}'].value:.1%}" for probe in rates)
+
+        smallest, largest = self.variants()[0], self.variants()[-1]
         headline = f"centroid@{smallest}"
         return Measurement(
             outcomes,
             metrics,
             headline,
-            f"With {sizes[smallest]:,.0f} labelled images the nearest centroid is right about "
-            f"{share(metrics[headline])}, and "
-            f"{lead('it', 'the SVM', metrics['low_data_advantage'])}.",
+            f"With {sizes[smallest]:,.0f} labelled images, "
+            f"{lead('the nearest centroid', 'the SVM', metrics['low_data_advantage'])}: they score "
+            f"{scores(smallest)}. With {sizes[largest]:,.0f} they score {scores(largest)}.",
             [probe_curve("Accuracy by amount of data", "Labelled images", sizes, metrics)],
             notes=[PCA_ON_ALL] if self.pca_fit == "all" else [],
         )

@@ -78,8 +78,8 @@ class LinearProbe(FoldedProbe):
             outcomes,
             metrics,
             "accuracy",
-            f"Logistic regression{training} is right about {share(metrics['accuracy'])} of "
-            f"{counted(len(truth), 'held-out image')}, and the nearest neighbours about "
+            f"Logistic regression{training} is right on {share(metrics['accuracy'])} of "
+            f"{counted(len(truth), 'held-out image')}, and the nearest neighbours on "
             f"{share(metrics['knn_accuracy'])}.",
             [
                 confusion.matrix(),

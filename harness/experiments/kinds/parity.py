@@ -5,12 +5,12 @@ from harness.experiments.base import COSINE, Declared, Experiment, Text
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import codes, first_rows, outcomes_of
-from harness.experiments.showing import ROW, distributions, photos
+from harness.experiments.showing import ROW, photos
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import nearest, paired_cosines
 from harness.metrics.statistics import formula
 from harness.records.base import Floats, Integers, Vectors
-from harness.records.exhibits import Gallery
+from harness.records.exhibits import Bars, Exhibit, Gallery
 from harness.records.outcomes import lowest
 from harness.records.wording import counted, number
 
@@ -73,7 +73,9 @@ class Parity(Experiment):
 
         worst = np.argsort(cosines["image"], kind="stable")[:ROW]
         shown = photos(samples, worst, lambda row: number(cosines["image"][row]))
-        digits = {f"{m}s": -np.log10(np.maximum(1 - each, 1e-15)) for m, each in cosines.items()}
+        exhibits: list[Exhibit] = [_agreement(cosines)]
+        if cosines["image"].min() < 0.999999:
+            exhibits.append(Gallery(title="The images that agree least", rows=[("", shown)]))
         least = " and ".join(f"{number(each.min())} for {m}s" for m, each in cosines.items())
         return Measurement(
             outcomes,
@@ -81,10 +83,7 @@ class Parity(Experiment):
             "image_min_cosine",
             f"Over {counted(len(samples), 'sample')}, the least cosine to the vectors of "
             f"{self.reference} is {least}.",
-            [
-                distributions("Agreement", "Nines in the cosine (3 is 0.999)", digits),
-                Gallery(title="The images that agree least", rows=[("", shown)]),
-            ],
+            exhibits,
             hint=f"furthest images: {listing([samples.ids[row] for row in worst[:3]])}",
             unmeasured={
                 "text_": "a model has no text tower" if captions else "there are no captions"
@@ -97,3 +96,15 @@ def _overlap(ours: Vectors, theirs: Vectors, asked: Integers) -> Floats:
     count = min(NEIGHBOURS, len(ours) - 1)
     a, b = (nearest(vectors[asked], vectors, count, asked)[0] for vectors in (ours, theirs))
     return np.asarray((a[:, :, None] == b[:, None, :]).sum(axis=(1, 2)) / count)
+
+
+def _agreement(cosines: dict[str, Floats]) -> Bars:
+    floors = (0.99999, 0.9999, 0.999, 0.99, 0.9)
+    pooled = np.concatenate(list(cosines.values()))
+    counts = np.bincount((pooled[:, None] < floors).sum(axis=1), minlength=len(floors) + 1)
+    return Bars(
+        title="Vectors by their cosine to the reference's",
+        axis="Vectors",
+        labels=[*(f"{floor} and up" for floor in floors), f"below {floors[-1]}"],
+        values=counts.tolist(),
+    )

@@ -13,7 +13,7 @@ from harness.metrics.intervals import estimate
 from harness.metrics.ranking import nearest, retrieval
 from harness.metrics.statistics import formula
 from harness.records.base import Floats, SuitePath, Vectors
-from harness.records.exhibits import Bars, Gallery
+from harness.records.exhibits import Bars, Gallery, Photo
 from harness.records.wording import counted, number
 
 _RANK = (1, np.inf)
@@ -147,11 +147,13 @@ def _top_hits(
     rows = []
     for query, results, scores in zip(shown, found.tolist(), cosines.tolist(), strict=True):
         judged = queries.judged[query]
-        hits = [
-            index.photo(result, number(score), right=result in judged.relevant)
-            for result, score in zip(results, scores, strict=True)
-            if result != judged.itself
-        ]
+        hits: list[Photo] = []
+        for result, score in zip(results, scores, strict=True):
+            if result != judged.itself:
+                # Only a result that keeps the first relevant one down is a mistake.
+                ahead = len(hits) + 1 < ranks[query]
+                right = result in judged.relevant or (False if ahead else None)
+                hits.append(index.photo(result, number(score), right))
         heading = f"{queries.wording(query)}: first relevant at rank {ranks[query]:,.0f}"
         rows.append((heading, hits[: ROW - 1]))
     title = "The top hits" + ("" if len(shown) == len(ranks) else " of the hardest queries")

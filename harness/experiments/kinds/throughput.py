@@ -117,6 +117,8 @@ class Throughput(Experiment):
         if self.reference:
             theirs, _ = self._clock(lab.on(self.reference).model, pool, texts, count)
 
+        facts = lab.model.encoder(self.modality).facts
+
         def timing(rounds: Rounds | None, beside: Callable[[], None] | None) -> Timing:
             yardsticks: list[float] = []
             ours.rounds = []
@@ -133,16 +135,16 @@ class Throughput(Experiment):
                 ours.round()
             return Timing(
                 hardware=hardware(),
-                device=lab.model.record().device,
+                device=facts.device_name or facts.device,
                 seconds_per_item=(1 / ours.speeds()).tolist(),
                 yardstick_seconds=yardsticks,
             )
 
         timed = timing(lab.rounds, theirs.round if theirs else None)
-        metrics, model = ours.metrics(), lab.model.record()
+        metrics = ours.metrics()
         summary = (
-            f"On {model.device}, in batches of {ours.stopwatch.batch_size}, the {model.path} path "
-            f"embeds {with_interval(metrics['items_per_second'])} {self.modality}s a second"
+            f"On {facts.device}, in batches of {ours.stopwatch.batch_size}, the model embeds "
+            f"{with_interval(metrics['items_per_second'])} {self.modality}s a second"
         )
         if theirs:
             metrics |= _against(ours, theirs, metrics)
@@ -153,7 +155,8 @@ class Throughput(Experiment):
             "items_per_second",
             summary + ".",
             [_stage_bars(metrics)],
-            hint=f"timed: {model.path}, {model.precision}, on {model.device}",
+            notes=[f"The path timed: {facts.path}, in {facts.precision}."],
+            hint=f"timed: {facts.path}, {facts.precision}, on {facts.device}",
             unmeasured={"speedup": "there is no `reference`", "decode": "texts are not decoded"},
             timing=timed,
             time_again=lambda: timing(None, None),

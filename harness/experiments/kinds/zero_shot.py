@@ -93,7 +93,7 @@ class ZeroShot(Worded):
             outcomes,
             metrics,
             "top1",
-            f"Choosing among {len(classes.names):,} classes, the model is right about "
+            f"Choosing among {len(classes.names):,} classes, the model is right on "
             f"{share(metrics['top1'])} of {counted(len(samples), 'image')}.",
             exhibits,
             hint=confusion.hint(),

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from harness.data.load import Datasets
+from harness.data.spec import DatasetSpec
+from harness.experiments.lab import Lab
+from harness.experiments.sampling import groups_of
+from tests.world import model
+
+
+def hits(world):
+    return world.images[:, :3].argmax(axis=1) == world.classes
+
+
+def test_a_threshold_can_hold_the_worst_slice(world):
+    right = hits(world.shop())
+    top, low = right[:20].mean(), right[20:].mean()
+    assert top != low
+    case = world.case("zero_shot", by="shelf", expect={"top1_worst": {"min": float(right.mean())}})
+    assert case.status == "failed"
+    assert case.metrics["top1_worst"].value == min(top, low)
+    assert [row[:3] for row in case.exhibits[-1].rows] == [["low", 40, low], ["top", 20, top]]
+
+
+def test_the_worst_of_a_loss_is_its_greatest(world):
+    found = world.shop().values("search", by="shelf")
+    assert found["mean_rank_worst"] > found["mean_rank"]
+
+
+def test_a_slice_that_cannot_be_measured_is_not_passed_over(world):
+    message = world.shop().error(
+        "centroid_gap", positive="boot", by="label", expect={"auc_worst": {"min": 0.5}}
+    )
+    assert "not defined on 'boot'" in message
+
+
+def test_deltas_are_paired_differences_from_the_reference(world):
+    old = hits(world.shop())
+    world.vectors(np.vstack([-world.images[:15], world.images[15:]]), world.texts, table="new.json")
+    world.write(
+        {"it": {"kind": "zero_shot", "reference": "old", "expect": {"top1_delta": {"min": -0.01}}}},
+        {"old": model(), "new": model(table="new.json")},
+    )
+    (case,) = world.run().cases
+    delta = case.metrics["top1_delta"]
+    assert (case.model, case.status) == ("new", "failed")
+    assert delta.value == pytest.approx(hits(world).mean() - old.mean())
+    assert delta.interval[0] < delta.value < delta.interval[1] < 0
+
+
+def test_a_copy_joins_the_groups_that_it_is_in(world):
+    world.table([0, 1, 1, 2, 3], group=list("aabbc"))
+    groups = groups_of(Datasets({"it": DatasetSpec(folder="photos", table="table.csv")}).load("it"))
+    assert len(set(groups[:4])) == 1
+    assert groups[4] != groups[0]
+
+
+def test_a_fit_is_cached_under_every_input():
+    calls = []
+
+    def fit():
+        calls.append(1)
+        return {"call": np.array(len(calls))}
+
+    lab = Lab(Datasets({}), "", None, "")
+    inputs = [
+        (np.zeros(4), 1),
+        (np.zeros(4), 1),
+        (np.ones(4), 1),
+        (np.zeros(4), 2),
+        (np.zeros((2, 2)), 1),
+    ]
+    assert [int(lab.remember(fit, *each)["call"]) for each in inputs] == [1, 1, 2, 3, 4]
