@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.errors import ClipcheckError, SuiteError, listing
-from harness.plugin.options import is_suite
+from harness.plugin.options import SUFFIXES, is_suite
 from harness.records.wording import counted
 from harness.reports.terminal import inert
 from harness.runner.settings import Settings
@@ -51,7 +51,7 @@ def _suite_files(paths: list[Path]) -> Iterator[Path]:
             )
             for file in (Path(folder, name) for name in sorted(names)):
                 named = bool(paths) and file.parent == path != Path()
-                if file.suffix.lower() in (".yaml", ".yml") and (named or is_suite(file)):
+                if file.suffix.lower() in SUFFIXES and (named or is_suite(file)):
                     yield file
 
 

@@ -40,7 +40,9 @@ class Probe(Experiment):
                 f"each class needs {fewest} samples from different groups, one to train on and "
                 f"one to hold out; dataset {samples.name!r} has fewer of {listing(rare)}"
             )
-        lab.depends_on("the samples' order, labels or groups", samples.digests, labelled.labels)
+        lab.depends_on(
+            "the samples' order, labels or groups", samples.digests, labelled.labels, groups
+        )
         if self.split != "grouped" and groups.max() + 1 < len(groups):
             lab.used.notes.append(
                 f"With split: {self.split}, copies of an image or members of a group can fall on "

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.plugin.options import OPTIONS, PATTERNS, is_suite
+from harness.plugin.options import OPTIONS, PATTERNS, SUFFIXES, is_suite
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
@@ -64,7 +64,7 @@ def _is_suite(path: Path, session: pytest.Session) -> bool:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() in (".yaml", ".yml") and _is_suite(file_path, parent.session):
+    if file_path.suffix.lower() in SUFFIXES and _is_suite(file_path, parent.session):
         return _session(parent.config).collector(file_path, parent)
     return None
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Any
 
+SUFFIXES = (".yaml", ".yml")
 PATTERNS = ("suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml")
 
 

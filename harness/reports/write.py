@@ -60,7 +60,7 @@ def read_run(path: Path | str) -> RunRecord:
         if schema > _SCHEMA:
             raise ClipcheckError(
                 f"{file} was written by a newer clipcheck (schema {schema}; this one reads "
-                f"{_SCHEMA}); upgrade with: pip install -U clipcheck"
+                f"{_SCHEMA}); upgrade clipcheck"
             )
         run = RunRecord.model_validate(fields)
         for thumbnail in run.thumbnails.values():

@@ -132,7 +132,7 @@ for path in sys.argv[1:]:
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
     chain = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(5000))
-    files = {"bomb": bomb, "deep": "[" * 1_000_000, "chain": chain, "large": "#" * 10_000_001}
+    files = {"bomb": bomb, "deep": "- " * 1_000_000, "chain": chain, "large": "#" * 10_000_001}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     lines = subprocess.check_output([sys.executable, "-c", CAPPED, *files], cwd=tmp_path, text=True)

@@ -64,14 +64,15 @@ class DataAudit(Experiment):
         "conflicting_labels": _count("Exact and near copies whose label is not their twin's", 0),
         "shared_images": _count("Images with an exact or near copy in `against`", 0),
         "suspect_labels": _count("Images of whose 10 nearest, 8 share another label", 2),
-        "class_balance": Declared("The smallest class's size over the largest's"),
+        # No model moves these three, so they are not compared with a baseline.
+        "class_balance": Declared("The smallest class's size over the largest's", tolerance=None),
         "aspect_ratio_auc": Declared(
             "How well width over height alone tells a class from the rest; the best class",
             "lower",
             (0.5, 1),
-            0.02,
+            None,
         ),
-        "size_auc": Declared("The same for the number of pixels", "lower", (0.5, 1), 0.02),
+        "size_auc": Declared("The same for the number of pixels", "lower", (0.5, 1), None),
     }
 
     against: Text | None = None
