@@ -41,10 +41,10 @@ def is_native(precision: str, device: torch.device) -> bool:
 
 
 class _Setting(Generic[T]):
-    """One of torch's global settings. The last thread to leave puts back what the first found."""
+    """One of torch's settings. On leaving, it is put back as the first thread to enter found it."""
 
-    def __init__(self, read: Callable[[], T], write: Callable[[T], None]) -> None:
-        self._read, self._write = read, write
+    def __init__(self, read: Callable[[], T], write: Callable[[T], None], per_thread: bool) -> None:
+        self._read, self._write, self._per_thread = read, write, per_thread
         self._lock = Lock()
         self._inside = 0
 
@@ -62,7 +62,7 @@ class _Setting(Generic[T]):
         finally:
             with self._lock:
                 self._inside -= 1
-                if not self._inside:
+                if self._per_thread or not self._inside:
                     self._write(self._before)
 
 
@@ -75,8 +75,10 @@ def _set_fp32(modes: tuple[str, ...]) -> None:
         switch.fp32_precision = mode
 
 
-_fp32 = _Setting(lambda: tuple(switch.fp32_precision for switch in _FP32_SWITCHES), _set_fp32)
-threads = _Setting(torch.get_num_threads, torch.set_num_threads)
+_fp32 = _Setting(
+    lambda: tuple(switch.fp32_precision for switch in _FP32_SWITCHES), _set_fp32, per_thread=False
+)
+threads = _Setting(torch.get_num_threads, torch.set_num_threads, per_thread=True)
 """How many cores torch uses in the calling thread."""
 
 

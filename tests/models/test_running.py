@@ -52,7 +52,7 @@ def test_torchs_settings_change_only_during_a_call(request):
     before, inside = settings(), set()
     watched = encoder(lambda rows: inside.add(settings()) or rows)
     with ThreadPoolExecutor(watched.plan(4).streams) as pool:
-        list(pool.map(watched.forward, [ITEMS] * 20))
+        list(pool.map(watched.forward, [ITEMS] * 200))
     with ThreadPoolExecutor(1) as fresh:
         assert fresh.submit(settings).result() == settings() == before
     assert inside == {(1, "ieee")}

@@ -20,6 +20,7 @@ _ACTIVATIONS = {
     "silu": "silu",
 }
 _QUICK_GELU = 1.702
+_MOST_COPIED_WEIGHTS = 100_000_000
 
 
 class NotCovered(Exception):
@@ -62,8 +63,9 @@ def layout_of(model: Any, modality: Modality) -> Layout:
     if not type(model).__module__.startswith("transformers.") or (kind, modality) not in _LAYOUTS:
         raise NotCovered(f"it does not cover the {modality} tower of a {kind}")
     layout = _LAYOUTS[kind, modality](model)
-    # A vocabulary can be most of a tower, and little of it is ever read.
-    embed = layout.embed if modality == "text" else deepcopy(layout.embed)
+    # A multilingual vocabulary is most of its tower, and little of it is ever read.
+    huge = sum(weight.numel() for weight in layout.embed.parameters()) > _MOST_COPIED_WEIGHTS
+    embed = layout.embed if huge else deepcopy(layout.embed)
     return replace(layout, embed=embed, head=deepcopy(layout.head))
 
 

@@ -1,9 +1,11 @@
 import os
 import pickle
 import py_compile
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from harness.errors import ModelError
 from harness.models.registry import resolve
@@ -119,3 +121,10 @@ def test_a_missing_file_or_text_method_is_named(tmp_path):
         model(tmp_path)
     with pytest.raises(ModelError, match="no embed_texts"):
         model(write(tmp_path, 2)).load("text")
+
+
+def test_the_example_in_the_docs_runs(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/models.md").read_text()
+    (tmp_path / "embed.py").write_text(page.split("```python")[1].split("```")[0])
+    encoder = model(tmp_path, "embed.py:make", size=4).load("image")
+    assert encoder.forward([Image.new("RGB", (9, 9), (1, 2, 3))]).tolist() == [[2, 3, 4]]
