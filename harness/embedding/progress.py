@@ -36,8 +36,9 @@ class Progress:
             self._bar = self._bar or self._start_bar()
             self._bar.update(self._bar.task_ids[0], completed=done, status=status)
         elif now - self._last_line >= LINE_EVERY_SECONDS:
+            fresh = "\n" * (self._last_line == self._start)  # pytest's line may be unfinished
             self._last_line = now
-            print(f"embedding with {self._model!r}: {status}", file=self._stream, flush=True)
+            print(f"{fresh}embedding with {self._model!r}: {status}", file=self._stream, flush=True)
 
     def _start_bar(self) -> "Bar":
         from rich import progress
