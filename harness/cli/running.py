@@ -6,23 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from harness.plugin.options import OPTIONS, SUFFIXES
+from harness.plugin.options import OPTIONS
 
 
 class _Command:
-    """Collects only suites, and tells the plugin what was typed, for the report."""
+    """Tells the plugin what was typed, for the report."""
 
     __name__ = "clipcheck-command"
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """Unit tests are not suites, and pytest would be slow to walk a folder of photos."""
-        walk = (name for _, _, names in os.walk(collection_path) for name in names)
-        names = walk if collection_path.is_dir() else [collection_path.name]
-        return None if any(name.lower().endswith(SUFFIXES) for name in names) else True
 
 
 def run(args: Namespace, *first: str) -> int:
@@ -33,7 +26,7 @@ def run(args: Namespace, *first: str) -> int:
             if value:
                 options.append(f"--clipcheck-{name}" + ("" if value is True else f"={value}"))
     only_suites = ["-o", "testpaths=", "--no-header"]
-    arguments = [*first, "--clipcheck-any-yaml", *only_suites, *options, *args.for_pytest]
+    arguments = [*first, "--clipcheck-only", *only_suites, *options, *args.for_pytest]
     code = pytest.main(arguments, plugins=[_Command(args.words)])
     if code == pytest.ExitCode.NO_TESTS_COLLECTED:
         print(

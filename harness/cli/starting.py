@@ -50,7 +50,7 @@ def _suite_files(paths: list[Path]) -> Iterator[Path]:
                 if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()
             )
             for file in (Path(folder, name) for name in sorted(names)):
-                named = bool(paths) and file.parent == path != Path()
+                named = path != Path()
                 if file.suffix.lower() in SUFFIXES and (named or is_suite(file)):
                     yield file
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.data.samples import Samples
 from harness.errors import DataError
 from harness.experiments.base import Experiment
 from harness.experiments.lab import Lab
@@ -14,7 +13,6 @@ from harness.metrics.intervals import estimate
 from harness.metrics.paired import paired_change
 from harness.metrics.statistics import value_of, weights_of
 from harness.records.exhibits import Bars, Table
-from harness.records.outcomes import Outcomes
 from harness.records.run import Metric
 from harness.records.wording import with_interval
 
@@ -35,26 +33,22 @@ def measure(experiment: Experiment, lab: Lab) -> Measurement:
 def _sliced(experiment: Experiment, lab: Lab) -> Measurement:
     if not experiment.by:
         return experiment.measure(lab)
-    values = lab.samples.texts(experiment.by)
-    if len(set(values)) > MOST_BARS:
+    datasets = [lab.dataset(name) for name in experiment.named(experiment.DATASET_KEYS).values()]
+    if not any(samples.has(experiment.by) for samples in datasets):
+        lab.samples.texts(experiment.by)  # Its error names the columns, before the long part.
+    found = experiment.measure(lab)
+    samples = found.samples or lab.samples
+    if samples.ids != found.outcomes.names:
+        raise DataError("by: this experiment's outcomes are not samples of a dataset")
+    slices = samples.texts(experiment.by)
+    if len(set(slices)) > MOST_BARS:
         raise DataError(
-            f"by: the column {experiment.by!r} has {len(set(values)):,} values, "
+            f"by: the column {experiment.by!r} has {len(set(slices)):,} values, "
             f"and at most {MOST_BARS} slices are reported"
         )
-    found = experiment.measure(lab)
-    slices = _slice_of_each(found.outcomes, lab.samples, values)
     lab.depends_on("the slices", sorted(zip(found.outcomes.keys.tolist(), slices, strict=True)))
     _add_slices(found, experiment, slices)
     return found
-
-
-def _slice_of_each(outcomes: Outcomes, samples: Samples, values: list[str]) -> list[str]:
-    if outcomes.names == samples.ids:
-        return values
-    by_id = dict(zip(samples.ids, values, strict=True))
-    if not by_id.keys() >= set(outcomes.names):
-        raise DataError("by: this experiment's outcomes are not samples of its dataset")
-    return [by_id[name] for name in outcomes.names]
 
 
 def _add_slices(found: Measurement, experiment: Experiment, slices: list[str]) -> None:

@@ -58,8 +58,8 @@ class FoldedProbe(Probe):
     """Seeds the folds."""
 
     def fold_of_each(self, lab: Lab, labelled: Labelled, groups: Integers) -> Integers:
-        most = min(np.bincount(labelled.classes).max(), groups.max() + 1)
-        folds = int(min(self.folds, most))
+        units = groups.max() + 1 if self.split == "grouped" else len(groups)
+        folds = int(min(self.folds, np.bincount(labelled.classes).max(), units))
         if folds < self.folds:
             lab.used.notes.append(f"The samples allow only {folds} of the {self.folds} folds.")
         fitted = lab.fit("probes:folds_of", labelled.classes, groups, self.split, folds, self.seed)

@@ -1,9 +1,11 @@
 """What a kind works with: the case's data and model. It keeps track of what was used."""
 
+import inspect
 import io
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -98,7 +100,8 @@ class Lab:
             return buffer.getvalue()
 
         code = source_digest("metrics", "experiments"), versions("numpy", "scipy", "scikit-learn")
-        key = _digest([fit.__module__, fit.__qualname__, code, *inputs])
+        own = digest(Path(inspect.getfile(fit)).read_bytes())  # It may be another package's.
+        key = _digest([own, fit.__qualname__, code, *inputs])
         return dict(np.load(io.BytesIO(Store("fits").remember(key, packed))))
 
     def fit(self, function: str, *arguments: object) -> dict[str, NDArray[Any]]:

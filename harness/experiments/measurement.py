@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from harness.data.samples import Samples
 from harness.records.axis import Axis
 from harness.records.exhibits import Exhibit
 from harness.records.outcomes import Outcomes
@@ -26,6 +27,8 @@ class Measurement:
     """Why a metric, or a family such as `svm@`, is absent."""
     spans: dict[str, tuple[float, float]] = field(default_factory=dict)
     """The values that a metric can take on this data, where they are fewer than declared."""
+    samples: Samples | None = None
+    """The sample behind each outcome, for slices; needed where they are not the dataset's rows."""
     axis: Axis | None = None
     timing: Timing | None = None
     time_again: Callable[[], Timing] | None = None

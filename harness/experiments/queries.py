@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Self
 
@@ -16,10 +16,10 @@ from harness.data.names import folded
 from harness.data.numbers import parse_numbers
 from harness.data.samples import Samples
 from harness.data.tables import read_table
-from harness.errors import DataError, suggestion
+from harness.errors import DataError, listing, suggestion
 from harness.experiments.base import Text, Texts
 from harness.experiments.lab import Lab
-from harness.experiments.sampling import codes, distinct_images, first_rows, groups_of
+from harness.experiments.sampling import codes, distinct_images, first_rows, groups_of, joined
 from harness.metrics.ranking import Judged
 from harness.records.base import Floats, Integers, Spec, Vectors, suite_folder
 from harness.records.exhibits import Photo
@@ -132,6 +132,8 @@ class Queries:
     images: list[Samples] = field(default_factory=list)
     """Together, the image queries in their order."""
     judged: list[Judged] = field(default_factory=list)
+    samples: Samples | None = None
+    """Where the queries come from a dataset, the first row of each."""
     groups: Integers | None = None
 
     @classmethod
@@ -176,12 +178,18 @@ class Queries:
 
     @classmethod
     def captions(cls, source: Samples, index: Index) -> Self:
-        """Each distinct caption looks for its images; for those of its label if they are absent."""
-        own_images = all(digest in index.entry for digest in source.digests)
-        if not own_images and not (source.has("label") and index.samples.has("label")):
+        """Each distinct caption looks for its images; for those of its label if all are absent."""
+        absent = [
+            id
+            for id, image in zip(source.ids, source.digests, strict=True)
+            if image not in index.entry
+        ]
+        own_images = not absent
+        by_label = len(absent) == len(source) and source.has("label") and index.samples.has("label")
+        if absent and not by_label:
             raise DataError(
-                f"dataset {source.name!r} has images that {index.samples.name!r} lacks, "
-                "and they share no labels, so nothing is relevant to their captions"
+                f"dataset {index.samples.name!r} lacks {listing(absent)}, which the captions of "
+                f"{source.name!r} describe. It must have all of them, or none and their labels"
             )
         labels = [] if own_images else source.texts("label")
         queries, asked = cls(), _rows_by(source.texts("caption"))
@@ -191,7 +199,9 @@ class Queries:
             else:
                 relevant = np.unique(np.concatenate([index.with_label(labels[r]) for r in rows]))
             queries._add(index, source.ids[rows[0]], text, "", relevant)
-        queries.groups = groups_of(source)[[rows[0] for rows in asked.values()]]
+        first = [rows[0] for rows in asked.values()]
+        queries.samples = source.take(first)
+        queries.groups = joined(groups_of(source), codes(source.texts("caption"))[0])[first]
         return queries
 
     @classmethod
@@ -208,14 +218,17 @@ class Queries:
         labels = source.texts("label")
         by_label = {label: index.with_label(label) for label in set(labels)}
         right = {
-            digest: by_label[label] for digest, label in zip(source.digests, labels, strict=True)
+            digest: reduce(np.union1d, [by_label[labels[row]] for row in rows])
+            for digest, rows in _rows_by(source.digests).items()
         }
         return cls._of_images(source, index, right)
 
     @classmethod
     def _of_images(cls, source: Samples, index: Index, right: Mapping[str, Integers]) -> Self:
         place, distinct = distinct_images(source)
-        queries = cls(images=[distinct], groups=groups_of(source)[first_rows(place)])
+        queries = cls(
+            images=[distinct], samples=distinct, groups=groups_of(source)[first_rows(place)]
+        )
         for id, digest in zip(distinct.ids, distinct.digests, strict=True):
             queries._add(index, id, "", digest, right[digest])
         return queries
@@ -250,21 +263,24 @@ class Queries:
             return parts[0]
         return np.concatenate(parts)[np.argsort(np.argsort(~is_text, kind="stable"))]
 
-    def outcomes(self, index: Index, columns: dict[str, Floats]) -> Outcomes:
-        known: dict[int, str] = {}  # Queries of one label share one array of results.
-
-        def truth(judged: Judged) -> str:
-            if id(judged.relevant) not in known:
+    def relevance(self, index: Index) -> list[tuple[str, str, str]]:
+        """Each query with a hash of its relevant results, whatever their order and names."""
+        hashes: dict[int, str] = {}  # Queries of one label share one array of results.
+        for judged in self.judged:
+            if id(judged.relevant) not in hashes:
                 results = [index.contents[entry] for entry in judged.relevant.tolist()]
                 graded = sorted(zip(results, judged.gains.tolist(), strict=True))
-                known[id(judged.relevant)] = digest_of(graded)[:8]
-            return known[id(judged.relevant)]
+                hashes[id(judged.relevant)] = digest_of(graded)
+        each = [hashes[id(judged.relevant)] for judged in self.judged]
+        return sorted(zip(self.texts, self.digests, each, strict=True))
 
+    def outcomes(self, columns: dict[str, Floats]) -> Outcomes:
+        """They name no right answer, so a query that gains a relevant photo is still compared."""
         return Outcomes(
             keys=sample_keys(self.digests, self.texts),
             names=self.names,
             images=self.digests,
-            truths=[truth(judged) for judged in self.judged],
+            truths=[""] * len(self.names),
             groups=np.arange(len(self.names)) if self.groups is None else self.groups,
             columns=columns,
         )

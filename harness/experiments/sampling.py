@@ -27,19 +27,21 @@ def first_rows(numbers: Integers) -> Integers:
     return np.unique(numbers, return_index=True)[1]
 
 
-def groups_of(samples: Samples) -> Integers:
-    """Samples of one `group`, and byte-identical images, are one group."""
-    images, distinct = codes(samples.digests)
-    if not samples.has("group"):
-        return images
-    named, names = codes(samples.texts("group"))
-    if len(distinct) == len(samples):
-        return named
+def joined(a: Integers, b: Integers) -> Integers:
+    """Groups in which samples that share a code of either kind are together."""
+    if a.max() + 1 == len(a) or b.max() + 1 == len(b):
+        return b if a.max() + 1 == len(a) else a
     from scipy.sparse import coo_array, csgraph
 
-    size = len(distinct) + len(names)
-    links = coo_array((np.ones(len(samples)), (images, named + len(distinct))), (size, size))
-    return np.asarray(csgraph.connected_components(links, directed=False)[1][images], np.int64)
+    size = a.max() + b.max() + 2
+    links = coo_array((np.ones(len(a)), (a, b + a.max() + 1)), (size, size))
+    return np.asarray(csgraph.connected_components(links, directed=False)[1][a], np.int64)
+
+
+def groups_of(samples: Samples) -> Integers:
+    """Samples of one `group`, and byte-identical images, are one group."""
+    images = codes(samples.digests)[0]
+    return joined(images, codes(samples.texts("group"))[0]) if samples.has("group") else images
 
 
 def distinct_images(samples: Samples) -> tuple[Integers, Samples]:
@@ -76,6 +78,15 @@ class Labelled:
             )
         names, places = np.unique(np.array(seen, dtype=object), return_inverse=True)
         return cls(samples.name, labels, names.tolist(), places[numbers])
+
+    @classmethod
+    def if_any(cls, samples: Samples) -> "Labelled | None":
+        """None where there are fewer than two labels."""
+        return (
+            cls.of(samples)
+            if samples.has("label") and len(set(samples.texts("label"))) > 1
+            else None
+        )
 
     def index(self, typed: str, option: str) -> int:
         """The class that an option names."""

@@ -71,7 +71,7 @@ def _compare_metrics(stored: Snapshot, now: Observed, limits: Limits, result: Co
     for name, before in stored.summary.metrics.items():
         metric, old_formula = now.metrics.get(name), stored.details.formulas.get(name)
         if metric is None:
-            if not result.stale:
+            if stored.summary.options == now.options:
                 message = f"{name} is in the baseline, but was not measured"
                 result.checks.append(Check(type="metric", status="failed", message=message))
             continue

@@ -92,7 +92,8 @@ def bootstrap(
         picks = random.integers(len(sizes), size=(min(step, draws - start), len(sizes)))
         picks += len(sizes) * np.arange(len(picks))[:, None]
         counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        values.append(statistic(counts.astype(np.float64).take(codes, axis=1)))
+        with np.errstate(invalid="ignore"):  # A draw may leave the statistic undefined.
+            values.append(statistic(counts.astype(np.float64).take(codes, axis=1)))
     defined = (drawn := np.concatenate(values))[np.isfinite(drawn)]
     if len(defined) < (1 - 2 * TAIL) * draws:
         return None

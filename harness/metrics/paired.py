@@ -87,7 +87,8 @@ def sample_moves(before: Side, after: Side) -> Floats:
     moves: Floats = (now - was) * (sample_weights(*after) > 0)
     if formula.statistic in {"gap", "gap_ratio", "cohens_d", "auc", "auc_gain", "overlap"}:
         side = 2 * outcomes.columns[formula.columns[-1]] - 1
-        return (moves - moves.mean()) * (-side if formula.statistic == "overlap" else side)
+        side *= -1 if formula.statistic == "overlap" else 1
+        return np.asarray((moves - moves.mean()) * side)
     if formula.statistic in {"spearman", "r2"}:
         truth = outcomes.columns[formula.columns[1]]
         return np.asarray(np.abs(was - truth) - np.abs(now - truth))

@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would warn.
 """
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,9 +23,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, settings in OPTIONS.items():
         group.addoption(f"--clipcheck-{name}", **settings)
     group.addoption(
-        "--clipcheck-any-yaml",
+        "--clipcheck-only",
         action="store_true",
-        help="take every YAML file among the given paths as a suite, as `clipcheck run` does",
+        help="collect only suites, and any YAML in the given paths, as `clipcheck run` does",
     )
     parser.addini(
         "clipcheck_suites",
@@ -57,10 +58,19 @@ def _is_suite(path: Path, session: pytest.Session) -> bool:
         config.getini("clipcheck_suites"),
     ):
         return True
-    given = session.isinitpath(path) or (
-        session.isinitpath(path.parent) and path.parent != config.invocation_params.dir
-    )
-    return given and config.getoption("clipcheck_any_yaml")
+    here = config.invocation_params.dir
+    given = any(session.isinitpath(each) for each in (path, *path.parents) if each != here)
+    return given and config.getoption("clipcheck_only")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """Unit tests are not suites, and pytest would be slow to walk a folder of photos."""
+    if not config.getoption("clipcheck_only"):
+        return None
+    walk = (name for _, _, names in os.walk(collection_path) for name in names)
+    names = walk if collection_path.is_dir() else [collection_path.name]
+    return None if any(name.lower().endswith(SUFFIXES) for name in names) else True
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

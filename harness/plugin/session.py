@@ -22,8 +22,11 @@ from harness.runner.ledger import Ledger, mark_incomplete
 from harness.runner.privacy import Scrubber
 from harness.runner.result import CaseResult
 from harness.runner.settings import Settings
-from harness.suite.load import load_suite, suite_name
+from harness.suite.load import load_suite
 from harness.suite.model import Suite
+from harness.suite.naming import root_for, suite_name
+
+_ONLY_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
 class SuiteSession:
@@ -41,7 +44,7 @@ class SuiteSession:
             data=dict(option.clipcheck_data or []),
         )
         self._worker: str | None = getattr(config, "workerinput", {}).get("workerid")
-        self._only_looking = option.collectonly or option.setuponly or option.setupplan
+        self._only_looking = any(map(config.getoption, _ONLY_LOOKING))
         self._suites: dict[str, Suite] = {}
         self._invalid: list[str] = []
         self._selected: dict[str, str] = {}
@@ -67,11 +70,10 @@ class SuiteSession:
         return stream
 
     def _root(self, path: Path) -> Path:
-        """With no configuration file pytest's root depends on its arguments, and a suite's name,
-        which finds its baseline, must not."""
         config, here = self.config, self.config.invocation_params.dir
-        guessed = config.inipath is None and not config.option.rootdir
-        return here if guessed and path.is_relative_to(here) else config.rootpath
+        if config.option.rootdir:
+            return config.rootpath
+        return root_for(path, here, config.rootpath if config.inipath else None) or config.rootpath
 
     def collector(self, path: Path, parent: pytest.Collector) -> SuiteFile:
         nodeid = suite_name(path, self.config.rootpath)

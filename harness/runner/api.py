@@ -22,6 +22,7 @@ from harness.runner.ledger import Ledger, mark_incomplete
 from harness.runner.settings import Settings
 from harness.suite.load import load_suite
 from harness.suite.model import Suite
+from harness.suite.naming import default_root
 
 
 def run_suite(suite: Suite | Path | str, settings: Settings | None = None) -> RunRecord:
@@ -30,7 +31,7 @@ def run_suite(suite: Suite | Path | str, settings: Settings | None = None) -> Ru
     mark_incomplete(settings)
     suite = settings.applied_to(suite if isinstance(suite, Suite) else load_suite(suite))
     settings.check_against([suite])
-    ledger = Ledger(settings, Path.cwd(), f"harness.run_suite({suite.name!r})")
+    ledger = Ledger(settings, default_root(suite.path), f"harness.run_suite({suite.name!r})")
     runner = CaseRunner(settings, sys.stderr)
     try:
         ledger.results = {case.id: runner.run(case) for case in suite.cases}

@@ -89,10 +89,9 @@ class CaseRunner:
         )
 
     def _measure(self, case: Case, lab: Lab, result: CaseResult) -> None:
-        file = BaselineFile(self._settings.baselines, case.suite.name)
-        asked = case.baseline_settings(stored=self._settings.update_baseline or file.path.exists())
-        if asked and self._baseline is None:
-            self._baseline = file.read()
+        if self._baseline is None:
+            self._baseline = BaselineFile(self._settings.baselines, case.suite.name).read()
+        asked = case.baseline_settings(self._baseline, self._settings.update_baseline)
 
         found, record = measure(case.experiment, lab), result.record
         record.metrics, record.headline = found.metrics, found.headline
@@ -107,7 +106,7 @@ class CaseRunner:
         try:
             judge.check_thresholds()
             if asked:
-                judge.check_baseline(asked, (self._baseline or {}).get(case.name), lab.used)
+                judge.check_baseline(asked, self._baseline.get(case.name), lab.used)
         finally:
             sources = [*lab.loaded.values(), *(samples for samples, _ in lab.used.images)]
             result.thumbnails = _thumbnails(record.exhibits, sources)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from harness.errors import ClipcheckError, suggestion
+from harness.errors import ClipcheckError, listing, suggestion
 from harness.gate.runs import Difference, Measured, correct, differences
 from harness.records.run import CaseRecord, RunRecord
 from harness.reports.write import read_run
@@ -73,11 +73,13 @@ def compare_runs(first: Side, second: Side) -> RunComparison:
         }
         for side in both
     )
-    hardware = [side.run.environment and side.run.environment.hardware for side in both]
+    machines = [side.run.environment and side.run.environment.hardware for side in both]
     result = RunComparison()
     for name in ours | theirs:
         before, after = ours.get(name), theirs.get(name)
-        if before is None or after is None or not before.metrics:
+        if before and f"{before.suite}::{before.name}" in second.run.verdict.not_reached:
+            result.broken.append(f"{name} was never reached")
+        elif before is None or after is None or not before.metrics:
             result.notes.append(f"{name} was not measured in both.")
         elif not after.metrics:
             result.broken.append(f"{name} could not be measured")
@@ -86,8 +88,10 @@ def compare_runs(first: Side, second: Side) -> RunComparison:
         else:
             if before.options != after.options:
                 result.notes.append(f"{name} has other options in the second.")
+            elif lost := sorted(before.metrics.keys() - after.metrics.keys()):
+                result.broken.append(f"{name} lacks {listing(lost, 3)}")
             found = differences(
-                name, first.measured(before), second.measured(after), hardware[0] == hardware[1]
+                name, first.measured(before), second.measured(after), machines[0] == machines[1]
             )
             result.differences += found
             if not found:
@@ -97,5 +101,7 @@ def compare_runs(first: Side, second: Side) -> RunComparison:
             "the two have no measured case and samples in common; "
             "to compare two models, name them as RUN:MODEL"
         )
+    if not result.broken and all(each.change.p_value is None for each in result.differences):
+        raise ClipcheckError("no metric could be tested: the two share too few samples or groups")
     correct(result.differences)
     return result

@@ -92,15 +92,23 @@ class Ledger:
                     verdict.problems.append(str(error))
         names = {suite.name for suite in suites}
         stored = suites_with_baselines(self._settings.baselines)
-        if gone := [
-            name for name in stored if name not in names and not (self._root / name).exists()
-        ]:
+        gone = [name for name in stored if name not in names and not (self._root / name).exists()]
+        if gone:
             verdict.notes.append(f"Baselines whose suite is gone: {listing(gone)}.")
+        for suite in suites:
+            moved = [name for name in gone if Path(name).name == suite.path.name]
+            if moved and suite.name not in stored and suite.spec.baseline is None:
+                verdict.problems.append(
+                    f"{suite.name} was not compared with the baseline of {moved[0]}, "
+                    "which is gone; "
+                    "if the suite has moved, move its baseline too, and otherwise delete that"
+                )
 
     def _tend_baseline(self, suite: Suite) -> list[str]:
         file = BaselineFile(self._settings.baselines, suite.name)
-        gated = [case for case in suite.cases if case.baseline_settings(stored=True)]
-        gone = sorted(file.read().keys() - {case.name for case in gated})
+        stored = file.read().keys()
+        gated = [case for case in suite.cases if case.baseline_settings(stored, updating=True)]
+        gone = sorted(stored - {case.name for case in gated})
         snapshots = {
             case.name: result.snapshot
             for case in gated
@@ -114,11 +122,13 @@ class Ledger:
                 f"Stored the baseline of {counted(len(snapshots), 'case')}; "
                 f"commit {self._settings.baselines}."
             )
-            if not suite.asks_for_baselines:
+            if not all(case.baseline_settings((), updating=False) for case in gated):
                 notes.append(
                     f"{suite.name} is compared with it from now on. Add `baseline: true` to the "
                     "suite, so that it also fails if the baseline is lost."
                 )
+        elif self._settings.update_baseline:
+            notes.append(f"No baseline of {suite.name} was stored.")
         if gone:
             what = "Removed the baselines" if whole else "Baselines"
             notes.append(f"{what} of {suite.name} whose case is gone: {listing(gone, 50)}.")

@@ -15,6 +15,7 @@ from harness.experiments.registry import kind_named
 from harness.models.spec import ModelSpec
 from harness.suite.document import MOST_BYTES, Fault, Location, Node, parse
 from harness.suite.model import Suite, SuiteSpec
+from harness.suite.naming import default_root, suite_name
 from harness.suite.wording import complaints
 
 S = TypeVar("S", bound=BaseModel)
@@ -22,14 +23,10 @@ Problems = Iterator[tuple[Location, str]]
 _UNFIT_FOR_AN_ID = re.compile(r"^\s*$|::|[\[\]\x00-\x1f\x7f-\x9f]")
 
 
-def suite_name(path: Path, root: Path) -> str:
-    return Path(os.path.relpath(path, root)).as_posix()
-
-
 def load_suite(path: Path | str, root: Path | None = None) -> Suite:
-    """Read and check a suite. It is known by its path from `root`, or from the working folder."""
+    """Read and check a suite. It is known by its path from `root`, by default pytest's."""
     path = Path(os.path.normpath(Path(path).absolute()))
-    name = suite_name(path, root or Path.cwd())
+    name = suite_name(path, root or default_root(path))
     try:
         with path.open("rb") as file:
             document = parse(file.read(MOST_BYTES + 1))
@@ -162,16 +159,23 @@ def _threshold_misfits(
 def _idle_tolerances(
     settings: BaselineSettings | bool | None, experiments: list[Experiment]
 ) -> Problems:
-    compared = [
-        name
+    compared = {
+        name: metric.span
         for experiment in experiments
         for name, metric in experiment.declared().items()
         if metric.direction != "neither" and not experiment.TIMED
-    ]
-    for name in settings.tolerance if isinstance(settings, BaselineSettings) else ():
+    }
+    tolerances = settings.tolerance if isinstance(settings, BaselineSettings) else {}
+    for name, amount in tolerances.items():
+        location = ("baseline", "tolerance", name)
         if name not in compared:
             hint = suggestion(name, compared) or "; for speed, set `slowdown`"
-            yield ("baseline", "tolerance", name), f"no metric {name!r} is compared here{hint}"
+            yield location, f"no metric {name!r} is compared here{hint}"
+        elif amount > (span := compared[name])[1] - span[0]:
+            yield (
+                location,
+                f"this tolerance cannot fail: {name} lies from {span[0]:g} to {span[1]:g}",
+            )
 
 
 def _broken_chains(datasets: Mapping[str, DatasetSpec | None]) -> Problems:

@@ -1,5 +1,6 @@
 """A valid suite, and its cases."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -59,11 +60,6 @@ class Suite:
             if model in self.models_of(experiment)
         ]
 
-    @property
-    def asks_for_baselines(self) -> bool:
-        settings = [self.spec.baseline, *(each.baseline for each in self.experiments.values())]
-        return any(settings)
-
 
 @dataclass(frozen=True)
 class Case:
@@ -97,11 +93,13 @@ class Case:
             for name, bounds in own.items()
         }
 
-    def baseline_settings(self, stored: bool) -> BaselineSettings | None:
-        """None if it has no baseline. `stored` says whether the suite has, or is getting, one."""
+    def baseline_settings(self, stored: Collection[str], updating: bool) -> BaselineSettings | None:
+        """None if it is not compared. `stored` names the suite's cases that have a baseline."""
         layers = [self.suite.spec.baseline, self.experiment.baseline]
         said = [layer for layer in layers if layer is not None]
-        if not (said[-1] if said else stored and not self.suite.asks_for_baselines):
+        picked = any(each.baseline is True for each in self.suite.experiments.values())
+        by_default = self.name in stored or ((stored or updating) and not picked)
+        if not (said[-1] if said else by_default):
             return None
         settings = BaselineSettings()
         for layer in said:

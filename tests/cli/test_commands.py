@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -58,9 +59,10 @@ def test_init_never_overwrites(world):
 
 def test_run_takes_any_yaml_and_passes_the_rest_to_pytest(world):
     world.shop().write({"one": {"kind": "zero_shot"}, "two": {"kind": "search"}})
-    Path("checks").mkdir()
-    world.suite.rename("checks/any.yml")
-    for path in ("checks/any.yml", "checks"):
+    Path("checks/deep").mkdir(parents=True)
+    text = world.suite.read_text().replace("../", "../../")
+    Path("checks/deep/any.yml").write_text(text)
+    for path in ("checks/deep/any.yml", "checks"):
         assert world.command("run", path, "-k", "two", "--results", "out", "-W", "error") == 0
         assert [case["experiment"] for case in world.report("out")["cases"]] == ["two"]
 
@@ -173,3 +175,38 @@ def test_cache_shows_and_prunes(world, capsys):
 def test_demo_runs_the_quickstart_from_any_folder(world, capsys):
     assert world.command("demo", "--collect-only", "-q") == 0
     assert capsys.readouterr().out.count("suites/quickstart.yaml::") == 10
+
+
+def test_workers_run_no_unit_test_in_place_of_a_suite(world):
+    Path("test_unit.py").write_text("def test_it(): pass")
+    assert world.command("run", "-n", "1") == 5
+
+
+def test_python_and_the_command_find_one_baseline(world):
+    Path("inner").mkdir()
+    Path("pytest.ini").touch()
+    world.shop().write({"names": {"kind": "zero_shot"}}, baseline=True)
+    os.chdir("inner")
+    world.suite = ".." / world.suite
+    assert world.command("run", world.suite, "--update-baseline") == 0
+    assert (world.run().cases[0].suite, world.run().cases[0].status) == (
+        "suites/shop.yaml",
+        "passed",
+    )
+
+
+def test_compare_is_not_green_without_having_compared(world, capsys):
+    experiments = {"pairs": {"kind": "pair_similarity"}, "names": {"kind": "zero_shot"}}
+    world.shop().write(experiments)
+    world.run(results=Path("before"))
+    world.write(experiments, {"toy": model(scale=None)})
+    world.run()
+    assert world.command("compare", "before", "results") == 1
+    world.write(
+        experiments | {"pairs": {"kind": "pair_similarity", "expect": {"dimension": {"max": 1}}}}
+    )
+    world.command("run", "-x")
+    assert world.command("compare", "before", "results") == 1
+    assert "never reached" in capsys.readouterr().out
+    world.shop(4).case("pair_similarity")
+    assert world.command("compare", "results", "results") == 2

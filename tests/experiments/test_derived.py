@@ -71,3 +71,23 @@ def test_a_fit_is_cached_under_every_input():
         (np.zeros((2, 2)), 1),
     ]
     assert [int(lab.remember(fit, *each)["call"]) for each in inputs] == [1, 1, 2, 3, 4]
+
+
+def test_slices_follow_rows_and_not_ids(world):
+    world.vectors(
+        np.eye(3), {"a": [1, 0, 0], "b": [0, 1, 0], "ein a": [0, 1, 0], "ein b": [1, 0, 0]}
+    )
+    world.table(
+        [0, 1, 0, 1, 2],
+        image=["0.png", "1.png", "0.png", "1.png", "2.png"],
+        caption=["ein a", "ein b", "a", "b", "a"],
+        language=["de", "de", "en", "en", "en"],
+    )
+    assert world.values("search", by="language")["hit@1_worst"] == 0
+
+
+def test_slices_of_a_test_set_are_its_own(world):
+    world.shop().table(range(30), "test.csv", label=world.labels[:30], shelf=["only"] * 30)
+    datasets = {"test": {"folder": "../photos", "table": "test.csv"}}
+    case = world.case("linear_probe", datasets=datasets, test="test", by="shelf")
+    assert [row[:2] for row in case.exhibits[-1].rows] == [["only", 30]]

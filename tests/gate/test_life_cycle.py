@@ -260,3 +260,50 @@ def test_a_kill_at_each_step_of_an_update_leaves_one_whole_baseline(gated):
     seen = subprocess.check_output([sys.executable, "-c", KILLED_UPDATE], text=True).split()
     assert sorted({float(value) for value in seen}) == pytest.approx([new, old])
     assert seen == sorted(seen, reverse=True)
+
+
+def test_settings_on_one_experiment_leave_the_others_gated(world):
+    world.shop().write(EXPERIMENTS)
+    world.run(update_baseline=True)
+    break_images(world)
+    for setting in ({"vectors": False}, True):
+        world.write(EXPERIMENTS | {"pairs": {"kind": "pair_similarity", "baseline": setting}})
+        assert first(world).status == "failed"
+
+
+def test_only_the_experiments_that_say_true_get_a_baseline(world):
+    world.shop().write(EXPERIMENTS | {"pairs": {"kind": "pair_similarity", "baseline": True}})
+    world.run(update_baseline=True)
+    assert [case.status for case in world.run().cases] == ["measured", "passed"]
+
+
+def test_a_moved_suite_does_not_slip_its_baseline(world):
+    world.shop().write(EXPERIMENTS)
+    world.run(update_baseline=True)
+    Path("checks").mkdir()
+    world.suite = world.suite.rename("checks/shop.yaml")
+    assert "if the suite has moved" in world.run().verdict.problems[0]
+
+
+def test_a_new_photo_hides_neither_a_worse_search_nor_a_lost_metric(world):
+    queries = [{"text": name, "relevant_labels": [name]} for name in ("boot", "coat", "hat")]
+    experiments = {"finds": {"kind": "search", "queries": queries}, "names": {"kind": "zero_shot"}}
+    world.shop().write(experiments, baseline={"vectors": False})
+    keep_rows(world, 59)
+    world.run(update_baseline=True)
+    keep_rows(world, 60)
+    world.vectors(world.images, world.texts | {"hat": world.texts["boot"]})
+    world.write(experiments, {"toy": model(scale=None)}, baseline={"vectors": False})
+    finds, names = world.run(update_baseline=True).cases
+    assert "mrr fell" in finds.message
+    assert "confidence is in the baseline, but was not measured" in names.message
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_handful_of_samples_passes_without_a_warning(world):
+    prompts = {"boot": ["boot"], "coat": ["coat"]}
+    world.shop(5, ("boot", "coat")).write(
+        {"it": {"kind": "prompt_gap", "positive": "coat", "prompts": prompts}}
+    )
+    world.run(update_baseline=True)
+    assert first(world).status == "passed"

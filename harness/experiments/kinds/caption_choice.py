@@ -8,7 +8,7 @@ from harness.errors import DataError, listing
 from harness.experiments.base import Declared, Experiment, Text, Texts
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.sampling import codes, outcomes_of
+from harness.experiments.sampling import codes, joined, outcomes_of
 from harness.experiments.showing import distributions, mistakes, share
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import TIE, paired_cosines
@@ -73,9 +73,8 @@ class CaptionChoice(Experiment):
             outcomes = outcomes.with_columns(
                 text_score=text, image_score=image, group_score=text & image
             )
-            outcomes = replace(
-                outcomes, groups=np.minimum(outcomes.groups, outcomes.groups[partner])
-            )
+            pair = codes(samples.texts(str(self.pairs)))[0]
+            outcomes = replace(outcomes, groups=joined(outcomes.groups, pair))
             formulas |= {name: formula("rate", name) for name in _WINOGROUND}
         lab.depends_on(
             "the wrong captions", sorted(zip(captions, map(sorted, rivals), strict=True))

@@ -110,6 +110,7 @@ class CentroidGap(FoldedProbe):
             separation_sentence(subject, sides, metrics["auc"]) + _against_prompts(metrics),
             exhibits,
             unmeasured=dict.fromkeys(_AGAINST_PROMPTS, absent),
+            samples=samples,
             axis=axis,
         )
 

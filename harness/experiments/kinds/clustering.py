@@ -47,7 +47,7 @@ class Clustering(Experiment):
     def measure(self, lab: Lab) -> Measurement:
         samples = lab.samples
         refuse_above(MOST_TO_FIT, samples, self.kind)
-        labelled = Labelled.of(samples) if samples.has("label") else None
+        labelled = Labelled.if_any(samples)
         count = self.clusters or (len(labelled.names) if labelled else 0)
         if not count:
             raise DataError(f"dataset {samples.name!r} has no labels, so say how many `clusters`")
@@ -115,6 +115,9 @@ class Clustering(Experiment):
                 Gallery(title="Typical images of the largest clusters", rows=rows),
             ],
             unmeasured=dict.fromkeys(["nmi", "ari", "purity"], "the dataset has no labels"),
+            spans={"purity": (np.bincount(labelled.classes).max() / len(samples), 1)}
+            if labelled
+            else {},
         )
 
 

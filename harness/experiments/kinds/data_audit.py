@@ -55,7 +55,8 @@ class _Links:
 
 
 class DataAudit(Experiment):
-    """Faults of the dataset that can flatter or hurt a score. Rows with one id are one image."""
+    """Faults of the dataset that can flatter or hurt a score. Rows with one id and one label
+    count once."""
 
     DATASET_KEYS = ("data", "against")
     METRICS = {
@@ -82,12 +83,14 @@ class DataAudit(Experiment):
 
     def measure(self, lab: Lab) -> Measurement:
         refuse_above(MOST_TO_FIT, lab.samples, self.kind)
-        samples = lab.samples.take(first_rows(codes(lab.samples.ids)[0]))
+        listed = lab.samples
+        labels = listed.texts("label") if listed.has("label") else listed.ids
+        entries = [f"{id}\0{label}" for id, label in zip(listed.ids, labels, strict=True)]
+        samples = listed.take(first_rows(codes(entries)[0]))
         other = lab.dataset(self.against) if self.against else None
         if len(samples) < 2:
             raise DataError(f"dataset {samples.name!r} has one image, so there is nothing to audit")
-        has_classes = samples.has("label") and len(set(samples.texts("label"))) > 1
-        labelled = Labelled.of(samples) if has_classes else None
+        labelled = Labelled.if_any(samples)
 
         vectors, every = lab.images(samples), np.arange(len(samples))
         count = min(NEIGHBOURS, len(samples) - 1)
@@ -110,6 +113,7 @@ class DataAudit(Experiment):
             )
             differ = labelled.classes[rows] != labelled.classes[twins]
             links["conflicting_labels"] = _Links(rows[differ], twins[differ], alike[differ])
+        if labelled and np.bincount(labelled.classes).max() >= AGREEMENT * NEIGHBOURS:
             links["suspect_labels"] = _suspects(labelled.classes, neighbours, cosines)
         if other:
             twin, cosine = nearest(vectors, lab.images(other), 1)
@@ -119,7 +123,7 @@ class DataAudit(Experiment):
         flags = {name: np.isin(every, each.rows) for name, each in links.items()}
         outcomes = outcomes_of(samples, flags, labelled.labels if labelled else None)
         metrics = estimate(outcomes, {name: formula("count", name) for name in flags})
-        result = Measurement(outcomes, metrics, "exact_duplicates", "")
+        result = Measurement(outcomes, metrics, "exact_duplicates", "", samples=samples)
         result.exhibits = [
             _pairs(name, each, samples, other if other and name == "shared_images" else samples)
             for name, each in links.items()
@@ -138,6 +142,7 @@ class DataAudit(Experiment):
         if labelled:
             _add_class_findings(result, lab, samples, labelled)
         result.unmeasured = dict.fromkeys(self.METRICS, "it needs two or more labels")
+        result.unmeasured["suspect_labels"] = "it needs two labels, one of them on 8 or more images"
         result.unmeasured["shared_images"] = "there is no dataset to check `against`"
         return result
 

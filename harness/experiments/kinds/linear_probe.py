@@ -91,6 +91,7 @@ class LinearProbe(FoldedProbe):
                 ),
             ],
             hint=confusion.hint(),
+            samples=tested,
         )
 
     def _check_training(self, labelled: Labelled, train: Flags) -> None:

@@ -70,6 +70,7 @@ class Search(Experiment):
         asked = queries.vectors(lab)
         gallery = index.vectors(lab.on(self.gallery_model) if self.gallery_model else lab)
         lab.depends_on("the gallery", sorted(index.contents))
+        lab.depends_on("the relevant results", queries.relevance(index))
         if asked.shape[1] != gallery.shape[1]:
             raise ModelError(
                 f"the queries have {asked.shape[1]} dimensions, but the index that "
@@ -78,7 +79,7 @@ class Search(Experiment):
         depths = sorted(set(self.k))
         columns = retrieval(asked, gallery, queries.judged, depths)
         ranks = columns["rank"]
-        outcomes = queries.outcomes(index, columns | {"reciprocal rank": 1 / ranks})
+        outcomes = queries.outcomes(columns | {"reciprocal rank": 1 / ranks})
         certain = [f"hit@{k}" for k in depths if k > rivals.max()]
         certain += [f"recall@{k}" for k in depths if k >= findable.max()]
         metrics = estimate(
@@ -108,6 +109,7 @@ class Search(Experiment):
             [_rank_bars(ranks), _top_hits(queries, index, asked, gallery, worst.tolist(), ranks)],
             hint=f"worst queries: {listing(missed)}" if missed else "",
             unmeasured=dict.fromkeys(certain, f"it cannot fail among {len(index)} results"),
+            samples=queries.samples,
             spans={"worst_rank": span, "mean_rank": span, "mrr": (1 / span[1], 1)},
         )
 

@@ -98,3 +98,10 @@ def test_throughput_reports_each_stage_and_its_reference(world):
     assert found["latency_p50_ms"] - found["latency_p50_ms_delta"] >= 20
     assert found["peak_memory_mb"] > 10
     assert case.models[0].path in case.notes[0]
+
+
+def test_one_file_under_two_labels_is_a_conflict(world):
+    world.shop().table([0, 1, 0], image=["0.png", "1.png", "0.png"], label=["a", "b", "b"])
+    found = world.values("data_audit")
+    assert found["conflicting_labels"] == 1
+    assert "suspect_labels" not in found

@@ -176,3 +176,13 @@ def test_copies_with_random_labels_score_at_chance(world, kind, options, chance)
         leaky = world.case(kind, split="stratified", **options)
         assert "both sides" in " ".join(leaky.notes)
         assert max(leaky.metrics[name].value - found[name] for name in chance) > 0.1
+
+
+def test_stratified_folds_take_no_notice_of_groups(world):
+    expected = world.shop().values("pca_sweep", split="stratified")
+    world.table(range(60), label=world.labels, group=["one"] * 60)
+    assert world.values("pca_sweep", split="stratified") == expected
+
+
+def test_purity_cannot_fall_below_the_largest_class(world):
+    assert "cannot fail" in world.shop().error("clustering", expect={"purity": {"min": 0.3}})

@@ -91,3 +91,8 @@ def test_new_queries_against_an_old_index(line):
 )
 def test_errors(line, options, words):
     assert words in line.error("search", **options)
+
+
+def test_a_caption_whose_image_is_not_in_the_gallery_is_an_error(line):
+    fewer = {"fewer": {"from": "shop", "limit": 5}}
+    assert "lacks 5.png" in line.error("search", datasets=fewer, data="fewer", queries="shop")
