@@ -10,6 +10,9 @@ from typing import Any
 import yaml
 
 from harness import Settings, run_suite
+from harness.data.images import decode
+from harness.data.load import Datasets
+from harness.data.spec import DatasetSpec
 from harness.storage.machine import hardware
 
 ID = "google/siglip-base-patch16-224"
@@ -32,12 +35,25 @@ def wrapped(**args: Any) -> dict[str, Any]:
     }
 
 
+def write_photos() -> None:
+    """The embedded photos, cut to 4:3: a centre crop would not change a square one."""
+    samples = Datasets({"": DatasetSpec(builtin="photos")}).load("")
+    columns = samples.ids, samples.images, samples.texts("label"), samples.texts("caption")
+    for name, source, label, caption in zip(*columns, strict=True):
+        image, path = decode(source.read()), Path("photos", label, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image.crop((0, image.height // 8, image.width, image.height * 7 // 8)).save(
+            path, quality=92
+        )
+        path.with_suffix(".txt").write_text(caption)
+
+
 def attempt(model: Any, experiments: dict[str, Any], store: bool = False) -> tuple[set[str], str]:
     """What failed, with default settings and no threshold; and the checks' telling lines."""
     suite = {
         "baseline": True,
         "models": {"siglip": model},
-        "datasets": {"photos": "builtin:photos"},
+        "datasets": {"photos": {"folder": "photos"}},
     }
     Path("gate.yaml").write_text(yaml.safe_dump(suite | {"experiments": experiments}))
     run = run_suite("gate.yaml", Settings(update_baseline=store, accept_regression=store))
@@ -68,6 +84,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["CLIPCHECK_CACHE"] = f"{folder}/cache"
+        write_photos()
         attempt(ID, QUALITY, store=True)
         for fault in FAULTS if "faults" in args.parts else ():
             show(fault, True, wrapped(fault=fault))

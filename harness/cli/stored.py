@@ -23,6 +23,8 @@ def compare(args: Namespace) -> int:
     verdict = f"The second is not clearly worse in {counted(tested, 'paired test')}."
     if result.worse:
         verdict = f"The second is clearly worse: {listing(result.worse)}."
+    if better := result.judged("better"):
+        verdict += f" It is clearly better: {listing(better)}."
     print(table_text(table, shutil.get_terminal_size((120, 24)).columns))
     print(inert("\n".join([*result.notes, verdict])))
     if args.markdown:

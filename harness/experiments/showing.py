@@ -56,12 +56,12 @@ def mistakes(
     return [Gallery(title="The worst mistakes", rows=shown, mistakes=True)] if len(rows) else []
 
 
-def both_ends(samples: Samples, scores: Floats, truths: list[str]) -> Gallery:
+def both_ends(samples: Samples, scores: Floats, truths: list[str], of: str = "") -> Gallery:
     order = np.argsort(scores, kind="stable")
     count = min(ROW, (len(order) + 1) // 2)
 
     def caption(row: int) -> str:
-        return f"{truths[row]}; score {number(scores[row])}"
+        return f"{of} {truths[row]}; scored {number(scores[row])}".lstrip()
 
     return Gallery(
         title="Both ends of the axis",

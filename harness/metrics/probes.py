@@ -3,6 +3,7 @@
 Each public function returns named arrays, so that its result can be cached.
 """
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ EXACT_SVM_SAMPLES = 2000
 _STRENGTHS = (1.0, 10.0, 100.0, 1000.0)
 """Logistic regression's C. Unit vectors are short, so it is large."""
 _TUNING_SAMPLES = 5000
+_RIDGE_TUNING_SAMPLES = 2000
+"""The best alpha is a ratio of noise to signal, which more samples do not change."""
 
 
 @contextmanager
@@ -202,7 +205,8 @@ def ridge(vectors: Vectors, target: Floats, groups: Integers, folds: int, seed: 
     def fit(rows: Integers) -> Any:
         # Choosing alpha by leave-one-out would be fooled by copies, so it sees one of each group.
         single = rows[np.unique(groups[rows], return_index=True)[1]]
-        tuning = (single if len(single) >= len(rows) / 4 else rows)[:_TUNING_SAMPLES]
+        tuning = single if len(single) >= len(rows) / 4 else rows
+        tuning = tuning[:: math.ceil(len(tuning) / _RIDGE_TUNING_SAMPLES)]
         alphas = np.logspace(-3, 3, 13)
         alpha = RidgeCV(alphas).fit(vectors[tuning].astype(np.float64), target[tuning]).alpha_
         return Ridge(alpha).fit(vectors[rows].astype(np.float64), target[rows])

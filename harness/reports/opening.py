@@ -70,7 +70,10 @@ def _line(case: CaseRecord) -> int:
 def results_blocks(chapters: list[Chapter]) -> list[Block]:
     models = list(dict.fromkeys(s.case.model for chapter in chapters for s in chapter.sections))
     if len(models) > 1:
-        key = "Each cell has the headline metric, and below it the 95% interval where there is one."
+        key = (
+            "Each cell has the headline metric, above its 95% interval where there is one. "
+            "The best of a row is bold; where intervals overlap, its lead may be chance."
+        )
         rows = [_row_of_models(chapter, models) for chapter in chapters]
         return [Grid(["Experiment", *models], rows), Paragraph([Span(key, "small")])]
     columns = ["Experiment", "Status", models[0], "95% interval", "From baseline"]
@@ -93,14 +96,19 @@ def _row_of_models(chapter: Chapter, models: list[str]) -> list[Line]:
     name: Line = [Link(chapter.title, chapter.sections[0].anchor)]
     if shared:
         name += ["\n", Span(shared, "code")]
-    return [name, *(_cell(cases[model], shared) if model in cases else [] for model in models)]
+    rivals = [case.metrics[shared] for case in cases.values() if shared in case.metrics and shared]
+    best = (min if rivals and rivals[0].direction == "lower" else max)(
+        (metric.value for metric in rivals), default=None
+    )
+    return [name, *(_cell(cases[m], shared, best) if m in cases else [] for m in models)]
 
 
-def _cell(case: CaseRecord, shared: str | None) -> Line:
+def _cell(case: CaseRecord, shared: str | None, best: float | None) -> Line:
     if not (metric := headline(case)):
         return [Badge(case.status)]
     line: Line = [] if case.headline == shared else [f"{case.headline} "]
-    line += [Span(number(metric.value), "strong"), " ", Badge(case.status)]
+    value = number(metric.value)
+    line += [Span(value, "strong") if metric.value == best else value, " ", Badge(case.status)]
     if metric.interval:
         line += ["\n", Span(interval_text(metric.interval), "small")]
     if metric.change:

@@ -54,11 +54,12 @@ class RunComparison:
     broken: list[str] = field(default_factory=list)
     """Cases that the first measured and the second could not."""
 
+    def judged(self, verdict: str) -> list[str]:
+        return [f"{each.case} {each.name}" for each in self.differences if each.verdict == verdict]
+
     @property
     def worse(self) -> list[str]:
-        return self.broken + [
-            f"{d.case} {d.name}" for d in self.differences if d.verdict == "worse"
-        ]
+        return self.broken + self.judged("worse")
 
 
 def compare_runs(first: Side, second: Side) -> RunComparison:

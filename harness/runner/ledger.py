@@ -124,7 +124,7 @@ class Ledger:
             )
             if not all(case.baseline_settings((), updating=False) for case in gated):
                 notes.append(
-                    f"{suite.name} is compared with it from now on. Add `baseline: true` to the "
+                    f"{suite.name} is compared with it from now on. Add 'baseline: true' to the "
                     "suite, so that it also fails if the baseline is lost."
                 )
         elif self._settings.update_baseline:
@@ -151,7 +151,9 @@ class Ledger:
                 axis = f"axes/{stem}.json"
                 write_atomically(latest / axis, result.axis.model_dump_json())
                 written.add(latest / axis)
-                record.notes.append(f"The run saved this axis as {axis}, for clipcheck score.")
+                record.notes.append(
+                    f"For clipcheck score, the run's own folder has this axis as {axis}."
+                )
         for file in [*latest.glob("outcomes/*.parquet"), *latest.glob("axes/*.json")]:
             if file not in written:
                 file.unlink(missing_ok=True)

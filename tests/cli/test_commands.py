@@ -210,3 +210,10 @@ def test_compare_is_not_green_without_having_compared(world, capsys):
     assert "never reached" in capsys.readouterr().out
     world.shop(4).case("pair_similarity")
     assert world.command("compare", "results", "results") == 2
+
+
+def test_the_report_marks_the_best_model(three):
+    assert three.command("report") == 0
+    lines = Path("results/latest/report.md").read_text().splitlines()
+    row = next(line for line in lines if line.startswith("| [names"))
+    assert ["**" in cell for cell in row.split("|")[2:5]] == [True, False, True]

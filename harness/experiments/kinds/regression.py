@@ -59,7 +59,7 @@ class Regression(Experiment):
             ranking_sentence(subject, self.target, metrics),
             [
                 against_target(outcomes, self.target, True, self.log),
-                both_ends(samples, predicted, truths),
+                both_ends(samples, predicted, truths, self.target),
             ],
             axis=Axis(
                 direction=fitted["direction"].tolist(), offset=float(fitted["offset"]), log=self.log

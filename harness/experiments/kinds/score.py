@@ -140,7 +140,10 @@ def _against_number(
         metrics,
         "spearman",
         ranking_sentence("The frozen scorer", column, metrics),
-        [against_target(outcomes, column, in_units, log), both_ends(lab.samples, scores, truths)],
+        [
+            against_target(outcomes, column, in_units, log),
+            both_ends(lab.samples, scores, truths, column),
+        ],
         unmeasured=dict.fromkeys([*SEPARATION, "accuracy"], "it needs a `positive` label")
         | dict.fromkeys(["r2", "mae"], f"this scorer's scores are not in the units of {column}"),
     )

@@ -25,6 +25,7 @@ from harness.storage.machine import hardware
 POOL = 256
 """The items come from this many of the first samples, whatever the hardware's batch size."""
 SHORTEST_ROUND = 0.1
+_OVERLAP = "Batches overlap, so the speed can be higher than a batch's latency suggests."
 
 
 def _timed(meaning: str, direction: Direction = "higher") -> Declared:
@@ -82,7 +83,9 @@ class Throughput(Experiment):
         "decode_per_second": _timed("Reading and decoding images alone"),
         "preprocess_per_second": _timed("Resizing or tokenising alone"),
         "forward_per_second": _timed("The forward pass alone"),
-        "latency_p50_ms": _timed("The median time of a batch", "lower"),
+        "latency_p50_ms": _timed(
+            "The median time of a batch; several may run side by side", "lower"
+        ),
         "latency_p95_ms": _timed("The 95th percentile of a batch's time", "lower"),
         "peak_memory_mb": _timed("The peak resident memory of a fresh process", "lower"),
         "speedup": _timed("`items_per_second` over the reference's, timed in alternation"),
@@ -155,7 +158,7 @@ class Throughput(Experiment):
             "items_per_second",
             summary + ".",
             [_stage_bars(metrics)],
-            notes=[f"The path timed: {facts.path}, in {facts.precision}."],
+            notes=[f"The path timed: {facts.path}, in {facts.precision}.", _OVERLAP],
             hint=f"timed: {facts.path}, {facts.precision}, on {facts.device}",
             unmeasured={"speedup": "there is no `reference`", "decode": "texts are not decoded"},
             timing=timed,
