@@ -33,7 +33,7 @@ jobs:
           key: models-${{ hashFiles('suites/**/*.yaml') }}
           restore-keys: models-
 
-      # Vectors are keyed on their content, so any earlier cache is safe to start from.
+      # Vectors are keyed on their content, so the newest cache is a safe start.
       - name: Restore the vectors
         uses: actions/cache/restore@v4
         with:

@@ -17,4 +17,6 @@ class TableModel:
     def embed_images(self, images):
         time.sleep(self.delay * len(images))
         numbers = [int.from_bytes(image.tobytes()[:3]) for image in images]
-        return np.array([self.table["images"][number % len(self.table["images"])] for number in numbers])
+        return np.array(
+            [self.table["images"][number % len(self.table["images"])] for number in numbers]
+        )

@@ -1,6 +1,7 @@
 """The `clipcheck` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import difflib
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -84,6 +85,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args, rest = parser.parse_known_args(words)
     if rest and args.command not in ("run", "demo"):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    for word in rest:  # pytest would refuse these too, but with no suggestion.
+        name = word.partition("=")[0].removeprefix("--")
+        if word.startswith("--") and (close := difflib.get_close_matches(name, OPTIONS, 1, 0.85)):
+            parser.error(f"there is no option --{name}; did you mean --{close[0]}?")
     args.for_pytest, args.words = rest, ["clipcheck", *words]
     try:
         return int(pkgutil.resolve_name(args.function)(args) or 0)

@@ -28,7 +28,7 @@ def run(args: Namespace, *first: str) -> int:
     only_suites = ["-o", "testpaths=", "--no-header"]
     arguments = [*first, "--clipcheck-only", *only_suites, *options, *args.for_pytest]
     code = pytest.main(arguments, plugins=[_Command(args.words)])
-    if code == pytest.ExitCode.NO_TESTS_COLLECTED:
+    if code == pytest.ExitCode.NO_TESTS_COLLECTED and not {"-k", "-m"} & set(args.for_pytest):
         print(
             "No case ran. Suites are YAML files under suites/; `clipcheck init FOLDER` writes one."
         )

@@ -70,4 +70,7 @@ def export(args: Namespace) -> None:
     from harness.models.export import export_onnx
 
     folder = export_onnx(args.model, args.folder, int8=args.int8)
-    print(f"Exported. In a suite: {{id: {folder}, backend: onnx}}")
+    print(
+        f"Exported. In a suite: {{id: {folder}, backend: onnx}}"
+        + "; add variant: int8 for the quantised copy" * args.int8
+    )

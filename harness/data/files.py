@@ -116,7 +116,11 @@ def existing(root: Path, typed: str, what: str) -> Path:
     """The file or folder that a suite's key names."""
     path = root / Finder(root).spelling(typed)
     if not os.path.exists(path):  # noqa: PTH110 - it is False for names that no file can have
-        raise DataError(f"there is no {what} {path.name!r} in the folder {path.parent.name!r}")
+        start = "the suite's folder" if what == "folder" else "`folder`"
+        looked = os.path.normpath(path)
+        raise DataError(
+            f"there is no {what} {path.name!r} at {looked}; its path starts from {start}"
+        )
     return path
 
 

@@ -55,6 +55,11 @@ class Bounds(Spec):
             raise ValueError(f"min {self.min:g} is above max {self.max:g}")
         return self
 
+    def admits_none(self, span: tuple[float, float]) -> bool:
+        return (self.min is not None and self.min > span[1]) or (
+            self.max is not None and self.max < span[0]
+        )
+
     def admits_all(self, span: tuple[float, float]) -> bool:
         """Whether no value of the span can fail it."""
         return (self.min is None or self.min <= span[0]) and (

@@ -34,6 +34,12 @@ NUMERIC_FORMULAS = {
 def numeric_target(samples: Samples, column: str, log: bool) -> tuple[Floats, list[str]]:
     """A column to predict, and its values as right answers."""
     target = samples.numbers(column)
+    first: dict[str, float] = {}
+    for id, value in zip(samples.ids, target.tolist(), strict=True):
+        if first.setdefault(id, value) != value:
+            raise DataError(
+                f"{id} is listed twice, with a {column} of {first[id]:g} and of {value:g}"
+            )
     if np.ptp(target) == 0:
         raise DataError(f"every {column} in dataset {samples.name!r} is {target[0]:g}")
     if log and target.min() <= 0:

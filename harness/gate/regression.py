@@ -140,7 +140,8 @@ def _compare_vectors(
     modality: str, sketch: Sketch, parts: list[Embedded], least: float, result: Comparison
 ) -> None:
     advice = (
-        "if the weights are meant to change, set `baseline: {vectors: false}`: metrics stay gated"
+        "look for a change in preprocessing, tokenising or weights; if new weights are meant, "
+        "set `baseline: {vectors: false}`, and the metrics stay gated"
     )
     dimension = parts[0].vectors.shape[1]
     if dimension != sketch.dimension:

@@ -26,6 +26,10 @@ class Side:
         path = Path(place)
         if not (path / "report.json").exists() and (path / "latest").is_dir():
             path /= "latest"
+        if not path.exists():
+            raise ClipcheckError(
+                f"there is no run at {place}; a model of the last run is results:{typed}"
+            )
         run = read_run(path)
         if not run.complete:
             raise ClipcheckError(f"the run in {place} did not finish")

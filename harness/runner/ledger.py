@@ -1,9 +1,10 @@
 """Gathering the cases of a run into its record, and writing the run's files."""
 
+import os
 import platform
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from harness.errors import ClipcheckError, listing
@@ -18,6 +19,7 @@ from harness.storage.atomic import write_atomically
 from harness.storage.hashing import digest, versions
 from harness.storage.machine import hardware
 from harness.suite.model import Suite
+from harness.suite.naming import suite_name
 
 _LIBRARIES = (
     *("clipcheck", "torch", "transformers", "sentence-transformers", "open-clip-torch"),
@@ -96,12 +98,24 @@ class Ledger:
         if gone:
             verdict.notes.append(f"Baselines whose suite is gone: {listing(gone)}.")
         for suite in suites:
-            moved = [name for name in gone if Path(name).name == suite.path.name]
-            if moved and suite.name not in stored and suite.spec.baseline is None:
-                verdict.problems.append(
-                    f"{suite.name} was not compared with the baseline of {moved[0]}, "
-                    "which is gone; "
+            if suite.name not in stored and suite.spec.baseline is None:
+                verdict.problems += self._mislaid(suite, gone)
+
+    def _mislaid(self, suite: Suite, gone: list[str]) -> Iterator[str]:
+        """A suite that does not ask for a baseline must not slip the one that it has."""
+        for name in gone:
+            if Path(name).name == suite.path.name:
+                yield (
+                    f"{suite.name} was not compared with the baseline of {name}, which is gone; "
                     "if the suite has moved, move its baseline too, and otherwise delete that"
+                )
+        by_default = self._settings.results.absolute() == Path("results").absolute()
+        for above in Path.cwd().parents if by_default else ():
+            file = BaselineFile(above / "results/baselines", suite_name(suite.path, above))
+            if above in suite.path.parents and file.path.exists():
+                yield (
+                    f"{suite.name} was not compared with its baseline; run it from "
+                    f"{os.path.relpath(above)}, where results/baselines is"
                 )
 
     def _tend_baseline(self, suite: Suite) -> list[str]:

@@ -52,6 +52,10 @@ def problems_of(suite: Suite, unchecked: list[str]) -> Iterator[str]:
             )
 
     for name, experiment in suite.experiments.items():
+        for metric, bounds in experiment.expect.items():
+            if bounds.admits_none(span := experiment.declared()[metric].span):
+                reason = f"{metric} lies from {span[0]:g} to {span[1]:g}"
+                yield at("experiments", name, f"{name}: a threshold cannot pass, as {reason}")
         if usable.issuperset(experiment.named(experiment.DATASET_KEYS).values()):
             try:
                 measure(experiment, Lab(datasets, experiment.data, _no_model, ""))

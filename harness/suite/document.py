@@ -83,6 +83,10 @@ def parse(content: bytes) -> Node:
         problem = f"this is not valid YAML: {error.problem}"
         if b"\t" in b"".join(content.splitlines()[line - 1 : line]):
             problem += "; indent with spaces, not tabs"
+        elif "block scalar" in str(error.context):
+            problem += (
+                "; a threshold is written {min: 0.9}, and a text that starts with > or | is quoted"
+            )
         elif "mapping values" in problem or "flow" in str(error.context) or "key" in problem:
             problem += "; check the indentation, and quote a text that holds any of : , { } [ ]"
         raise Fault(line, column, problem) from error

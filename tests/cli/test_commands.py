@@ -217,3 +217,14 @@ def test_the_report_marks_the_best_model(three):
     lines = Path("results/latest/report.md").read_text().splitlines()
     row = next(line for line in lines if line.startswith("| [names"))
     assert ["**" in cell for cell in row.split("|")[2:5]] == [True, False, True]
+
+
+def test_likely_slips_lead_to_their_fix(world, capsys):
+    world.shop().write({"it": {"kind": "zero_shot", "expect": {"top1": {"min": 90}}}})
+    assert world.command("validate") == 2
+    with pytest.raises(SystemExit):
+        world.command("run", "--update-baselines")
+    assert world.command("compare", "a", "b") == 2
+    output = "".join(capsys.readouterr())
+    for words in ("top1 lies from 0 to 1", "did you mean --update-baseline?", "results:a"):
+        assert words in output

@@ -307,3 +307,11 @@ def test_a_handful_of_samples_passes_without_a_warning(world):
     )
     world.run(update_baseline=True)
     assert first(world).status == "passed"
+
+
+def test_a_run_from_a_subfolder_does_not_slip_its_baseline(world):
+    world.shop().write(EXPERIMENTS)
+    world.run(update_baseline=True)
+    os.chdir("suites")
+    world.suite = Path("shop.yaml")
+    assert "run it from .." in world.run().verdict.problems[0]

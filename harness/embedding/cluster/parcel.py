@@ -1,13 +1,12 @@
 """A model with its local files, for workers that cannot see the driver's disk."""
 
-import ast
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.models.dependencies import factory_files
 from harness.models.encoder import Model
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
@@ -67,38 +66,13 @@ def _local_files(spec: ModelSpec, model: Model) -> tuple[Path, set[Path]]:
         inside = (file for file in path.rglob("*") if file.is_file())
         visible = {file for file in inside if not _is_hidden(file.relative_to(path))}
         return path.parent, {path} if path.is_file() else visible
-    source = (spec.factory or "").rpartition(":")[0]
-    if source.endswith(".py"):
-        return Path(source).parent, _with_imports([Path(source)], Path(source).parent)
-    for root in (spec._suite_folder, Path.cwd()):
-        if source and (files := _module_files(source, root)):
-            return root, _with_imports(files, root)
-    return Path(), set()
+    if not spec.factory:
+        return Path(), set()
+    root, files = factory_files(spec)
+    return root, {
+        file for file in files if root in file.parents and ".." not in file.relative_to(root).parts
+    }
 
 
 def _is_hidden(relative: Path) -> bool:
     return any(part.startswith(".") for part in relative.parts)
-
-
-def _with_imports(waiting: list[Path], root: Path) -> set[Path]:
-    """These files, and the modules and packages under `root` that they import."""
-    found: set[Path] = set()
-    while waiting:
-        if (file := waiting.pop()) not in found:
-            found.add(file)
-            waiting += [each for name in _imported(file) for each in _module_files(name, root)]
-    return found
-
-
-def _module_files(module: str, root: Path) -> list[Path]:
-    top = module.partition(".")[0]
-    return [*root.glob(f"{top}.py"), *(root / top).rglob("*.py")]
-
-
-def _imported(file: Path) -> Iterator[str]:
-    with suppress(SyntaxError):  # then it is not imported either
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module

@@ -77,14 +77,17 @@ class Parity(Experiment):
         if cosines["image"].min() < 0.999999:
             exhibits.append(Gallery(title="The images that agree least", rows=[("", shown)]))
         least = " and ".join(f"{number(each.min())} for {m}s" for m, each in cosines.items())
+        weaker = min(cosines, key=lambda modality: cosines[modality].min().round(6))
+        names = captions if captions and weaker == "text" else samples.ids
+        furthest = [repr(names[row]) for row in np.argsort(cosines[weaker], kind="stable")[:3]]
         return Measurement(
             outcomes,
             metrics,
-            "image_min_cosine",
+            f"{weaker}_min_cosine",
             f"Over {counted(len(samples), 'sample')}, the least cosine to the vectors of "
             f"{self.reference} is {least}.",
             exhibits,
-            hint=f"furthest images: {listing([samples.ids[row] for row in worst[:3]])}",
+            hint=f"furthest {weaker}s: {listing(furthest)}",
             unmeasured={
                 "text_": "a model has no text tower" if captions else "there are no captions"
             },

@@ -155,10 +155,10 @@ class Throughput(Experiment):
         return Measurement(
             outcomes_of(pool, {}, captions=texts),
             metrics,
-            "items_per_second",
+            "speedup" if theirs else "items_per_second",
             summary + ".",
             [_stage_bars(metrics)],
-            notes=[f"The path timed: {facts.path}, in {facts.precision}.", _OVERLAP],
+            notes=[f"The path timed: {facts.path}; precision: {facts.precision}.", _OVERLAP],
             hint=f"timed: {facts.path}, {facts.precision}, on {facts.device}",
             unmeasured={"speedup": "there is no `reference`", "decode": "texts are not decoded"},
             timing=timed,

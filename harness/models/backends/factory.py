@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from harness.errors import ModelError, suggestion
+from harness.models.dependencies import factory_files
 from harness.models.encoder import Facts, Modality, Plan
 from harness.models.spec import ModelSpec
 from harness.models.user_code import UserCode
 from harness.records.base import Vectors
 from harness.storage.hashing import digest, digest_of, source_digest, versions
+from harness.storage.stamps import file_digests
 
 BATCH_SIZE = 16
 _METHODS = {"image": "embed_images", "text": "embed_texts"}
@@ -41,8 +43,15 @@ class FactoryModel:
         if self.revision:
             function = str(spec.factory).rpartition(":")[2]
             libraries = versions("numpy", "pillow", "torch", "torchvision", "transformers")
+            files = sorted(file_digests(factory_files(spec)[1]))
             self.identity = digest_of(
-                self.revision, sources, function, spec.args, libraries, source_digest("models")
+                self.revision,
+                sources,
+                files,
+                function,
+                spec.args,
+                libraries,
+                source_digest("models"),
             )
 
     def __getstate__(self) -> dict[str, Any]:

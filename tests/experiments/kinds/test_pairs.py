@@ -128,3 +128,13 @@ def test_neighbours_cannot_disagree_among_few_images(world):
     options = {"models": {"a": model(), "b": model()}, "reference": "b"}
     message = world.shop(9).error("parity", expect={"neighbour_overlap": {"min": 0.9}}, **options)
     assert "cannot fail" in message
+
+
+def test_parity_blames_the_tower_that_strayed(world):
+    world.shop().vectors(world.images, world.texts | {"caption 7": np.ones(16)}, "new.json")
+    models = {"new": model(table="new.json"), "old": model()}
+    case = world.case(
+        "parity", models=models, reference="old", expect={"text_min_cosine": {"min": 0.99}}
+    )
+    assert case.headline == "text_min_cosine"
+    assert "furthest texts: 'caption 7'" in case.message

@@ -186,3 +186,8 @@ def test_stratified_folds_take_no_notice_of_groups(world):
 
 def test_purity_cannot_fall_below_the_largest_class(world):
     assert "cannot fail" in world.shop().error("clustering", expect={"purity": {"min": 0.3}})
+
+
+def test_one_photo_with_two_prices_is_an_error(world):
+    world.shop().table([0, 1, 0], image=["0.png", "1.png", "0.png"], price=[5, 6, 7])
+    assert "0.png is listed twice" in world.error("regression", target="price")
