@@ -114,5 +114,7 @@ def _add_deltas(found: Measurement, reference: Measurement, reference_name: str)
         if span := found.spans.get(name):
             found.spans[delta] = (span[0] - span[1], span[1] - span[0])
     if headline := found.metrics.get(f"{found.headline}_delta"):
-        found.summary += f" Its {found.headline} differs from that of {reference_name} "
- f"by {with_interval(headline)}."
+        found.summary += (
+            f" Its {found.headline} differs from that of {reference_name} "
+            f"by {with_interval(headline)}."
+        )
