@@ -61,7 +61,7 @@ experiments:
       centroid@10: {min: 0.85}
 
   curve:
-    title: Does the centroid beat the SVM on little data?
+    title: The centroid against the SVM, on little data
     kind: data_efficiency
     data: ends_150
     expect:
@@ -77,14 +77,14 @@ experiments:
       spearman: {min: 0.74}
 
   copies:
-    title: Are any photos repeated?
+    title: Repeated photos
     kind: data_audit
     data: houses
     expect:
       exact_duplicates: {max: 1}
 
   shortcuts:
-    title: Could a model cheat?
+    title: Shortcuts that a model could take
     kind: data_audit
     data: ends_150
     expect:

@@ -203,6 +203,7 @@ def _add_class_findings(
         result.metrics |= estimate(result.outcomes, {f"{name}_auc": formula("auc", name, is_class)})
         # The best of several classes is flattered, so the bar is above chance.
         if side_of(metric := result.metrics[f"{name}_auc"], 0.55) > 0:
+            result.headline = f"{name}_auc"
             result.summary += (
                 f" The {_SHORTCUTS[name]} alone tells {labelled.names[best]!r} from the rest with "
                 f"an AUC of {with_interval(metric)}, a shortcut that a model may take."
