@@ -26,6 +26,8 @@ def project(tmp_path, monkeypatch):
     from tests.world import World
 
     monkeypatch.chdir(tmp_path)
+    # A pytest run inside a test must not take itself for one of our own workers.
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     return World(tmp_path)
 
 
