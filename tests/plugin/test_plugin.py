@@ -149,6 +149,7 @@ def test_a_partial_update_leaves_the_other_cases(world, run):
     assert run("--clipcheck-update-baseline", "--clipcheck-accept-regression", "-k", "one")[0] == 0
     run()
     assert world.statuses() == {"one[toy]": "passed", "two[toy]": "failed"}
+    assert "drifted" in world.report()["cases"][1]["message"]
 
 
 def test_github_gets_a_summary_and_an_annotation(world, run, monkeypatch):
