@@ -69,12 +69,12 @@ MUTANTS = [
         "embedding/keys.py",
         "[identity, modality, facts.path,",
         "[modality, facts.path,",
-        "embedding",
+        "embedding/test_keys.py",
     ),
-    ("embedding/keys.py", "facts.path, facts.device,", "facts.device,", "embedding"),
-    ("embedding/keys.py", ", facts.precision]", "]", "embedding"),
-    ("embedding/keys.py", 'versions("pillow", "pillow-heif"), ', "", "embedding"),
-    ("embedding/keys.py", "asdict(perturbation), ", "", "embedding"),
+    ("embedding/keys.py", "facts.path, facts.device,", "facts.device,", "embedding/test_keys.py"),
+    ("embedding/keys.py", ", facts.precision]", "]", "embedding/test_keys.py"),
+    ("embedding/keys.py", 'versions("pillow", "pillow-heif"), ', "", "embedding/test_keys.py"),
+    ("embedding/keys.py", "asdict(perturbation), ", "", "embedding/test_keys.py"),
     ("experiments/lab.py", "code, *inputs]", "code]", "experiments/test_derived.py"),
 ]
 
