@@ -16,7 +16,7 @@ import torch
 import transformers
 
 from benchmarks.speed_race import Ours, Peers, made_up_captions, made_up_photos, race
-from harness.models.probes import least_cosine, probes
+from harness.models.probe_inputs import least_cosine, probes
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
 from harness.models.tuned.choice import LEAST_COSINE

@@ -9,10 +9,10 @@ from statistics import median
 import numpy as np
 from PIL import Image
 
-from harness.data.load import samples_of
+from harness.data.given import samples_of
 from harness.embedding.embedder import Embedder
 from harness.embedding.timing import Stopwatch
-from harness.models.probes import least_cosine, probes
+from harness.models.probe_inputs import least_cosine, probes
 
 
 class Peers:

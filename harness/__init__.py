@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from harness.errors import ClipcheckError
     from harness.records.axis import Axis
-    from harness.reports.write import read_run
+    from harness.reports.read import read_run
     from harness.runner.api import Model, read_metrics, run_suite
     from harness.runner.settings import Settings
     from harness.suite.load import load_suite
@@ -31,7 +31,7 @@ _HOMES = {
     "ClipcheckError": "errors",
     "Settings": "runner.settings",
     "load_suite": "suite.load",
-    "read_run": "reports.write",
+    "read_run": "reports.read",
 }
 
 

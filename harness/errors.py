@@ -2,8 +2,14 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+T = TypeVar("T")
 
 
 class ClipcheckError(Exception):
@@ -28,6 +34,25 @@ class DownloadError(ClipcheckError):
 
 class Unavailable(ClipcheckError):
     """An `optional` model or dataset could not be fetched, so its cases are skipped."""
+
+
+class Failures(dict[str, ClipcheckError]):
+    """A step that failed, perhaps after a long wait, fails at once for the next case."""
+
+    def attempt(self, step: str, work: Callable[[], T]) -> T:
+        if step in self:
+            raise self[step].with_traceback(None)
+        try:
+            return work()
+        except ClipcheckError as error:
+            self[step] = error
+            raise
+
+
+def first_complaint(error: "ValidationError") -> str:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -8,13 +8,14 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from harness.data.spec import DatasetSpec, Extremes
-from harness.experiments.base import BaselineSettings, Bounds, Declared, Experiment
+from harness.experiments.base import Declared, Experiment
 from harness.experiments.kinds.score import Poles
 from harness.experiments.queries import Query
 from harness.experiments.registry import BUILT_IN, kind_named
 from harness.models.spec import ModelSpec
+from harness.records.expectations import BaselineSettings, Bounds
+from harness.suite.cases import SuiteSpec
 from harness.suite.document import MOST_BYTES, MOST_DEPTH, MOST_VALUES
-from harness.suite.model import SuiteSpec
 from harness.suite.schema import suite_schema
 
 DOCS = Path(__file__).parents[1] / "docs"

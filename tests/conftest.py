@@ -34,11 +34,11 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture
 def world(project, monkeypatch):
     """The same, but only report.json is written, which saves most of a small run's time."""
-    from harness.runner import ledger
+    from harness.runner import recording
 
     def write(run, folder):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "report.json").write_text(run.model_dump_json())
 
-    monkeypatch.setattr(ledger, "write_reports", write)
+    monkeypatch.setattr(recording, "write_reports", write)
     return project

@@ -14,6 +14,8 @@ from PIL import Image
 from harness import Settings, run_suite
 from harness.cli import main
 
+TOY = "table_model.py:TableModel"
+
 
 def unit(vectors):
     vectors = np.asarray(vectors, dtype=float)

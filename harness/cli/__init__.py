@@ -1,4 +1,4 @@
-"""The `clipcheck` command. Each subcommand imports what it needs only when it runs."""
+"""The `clipcheck` command. Each subcommand is the `main` of its own file, imported on use."""
 
 import argparse
 import difflib
@@ -22,48 +22,46 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("clipcheck"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, function: str, help: str, **keys: Any) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=help, description=help, allow_abbrev=False, **keys)
-        added.set_defaults(function=f"harness.cli.{function}")
-        return added
+    def command(name: str, help: str, **keys: Any) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=help, description=help, allow_abbrev=False, **keys)
 
     for name, help, paths in (
         ("run", "run suites", " [PATH ...]"),
         ("demo", "run the packaged quickstart suite", ""),
     ):
         usage = f"clipcheck {name}{paths} [options] [pytest's options]"
-        run = command(name, f"running:{name}", help, usage=usage)
+        run = command(name, help, usage=usage)
         for option, settings in OPTIONS.items():
             run.add_argument(f"--{option}", **settings)
 
-    init = command("init", "starting:init", "write a suite that fits a folder of photos")
+    init = command("init", "write a suite that fits a folder of photos")
     init.add_argument("folder", type=Path)
     init.add_argument("--output", type=Path, help="the suite's file (default: suites/FOLDER.yaml)")
     init.add_argument("--model", default="google/siglip-base-patch16-224", metavar="ID")
 
-    validate = command("validate", "starting:validate", "check suites and data, with no model")
-    validate.add_argument("paths", nargs="*", type=Path, metavar="PATH")
+    validate = command("validate", "check suites and data, with no model")
+    validate.add_argument("paths", nargs="*", metavar="PATH")
     for option in ("model", "data"):
         validate.add_argument(f"--{option}", **OPTIONS[option])
 
-    command("schema", "starting:schema", "print the JSON Schema of a suite, for editors")
+    command("schema", "print the JSON Schema of a suite, for editors")
 
-    compare = command("compare", "stored:compare", "compare two stored runs, or two models of one")
+    compare = command("compare", "compare two stored runs, or two models of one")
     compare.add_argument("first", metavar="RUN[:MODEL]")
     compare.add_argument("second", metavar="RUN[:MODEL]", help="exit 1 if this is clearly worse")
     compare.add_argument("--markdown", type=Path, metavar="FILE", help="also write it as Markdown")
 
-    report = command("report", "stored:report", "render a stored run again, or publish it")
+    report = command("report", "render a stored run again, or publish it")
     report.add_argument("run", nargs="?", type=Path, default=_LATEST, help=f"default: {_LATEST}")
     report.add_argument("--publish", type=Path, metavar="FOLDER", help="copy it, without photos")
 
-    score = command("score", "tools:score", "apply a saved axis to a folder of photos")
+    score = command("score", "apply a saved axis to a folder of photos")
     score.add_argument("axis", type=Path, help=f"a file from {_LATEST}/axes")
     score.add_argument("folder", type=Path)
     score.add_argument("--output", "-o", type=Path, help="a CSV file (default: standard output)")
     score.add_argument("--model", metavar="ID", help="in place of the one that it was fitted on")
 
-    cache = command("cache", "tools:cache", "show the cache's size, or prune it")
+    cache = command("cache", "show the cache's size, or prune it")
     cache.add_argument("action", nargs="?", choices=["show", "prune"], default="show")
     cache.add_argument(
         "--days",
@@ -72,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         help="prune what was unused this long (default: 30; 0: all)",
     )
 
-    export = command("export", "tools:export", "export a model's towers for the onnx back end")
+    export = command("export", "export a model's towers for the onnx back end")
     export.add_argument("model", help="a hub id or a folder")
     export.add_argument("folder", type=Path)
     export.add_argument("--int8", action="store_true", help="quantise the weights")
@@ -91,7 +89,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error(f"there is no option --{name}; did you mean --{close[0]}?")
     args.for_pytest, args.words = rest, ["clipcheck", *words]
     try:
-        return int(pkgutil.resolve_name(args.function)(args) or 0)
+        return int(pkgutil.resolve_name(f"harness.cli.{args.command}:main")(args) or 0)
     except ClipcheckError as error:
         from harness.reports.terminal import inert
 

@@ -13,7 +13,7 @@ from harness.data.names import folded, writable
 from harness.data.remote import fetch_images, url_name
 from harness.data.rows import Gathered
 from harness.errors import DataError, listing
-from harness.records.base import Integers
+from harness.records.base import Integers, grouped
 from harness.records.wording import counted
 from harness.storage.downloads import is_url
 from harness.storage.stamps import hash_files
@@ -76,10 +76,7 @@ class _Listing:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        spellings: dict[str, list[str]] = {}
-        for name in sorted(self._names):
-            spellings.setdefault(folded(name), []).append(name)
-        return spellings
+        return grouped((folded(name), name) for name in sorted(self._names))
 
     def match(self, typed: str) -> str:
         if typed in self._names:

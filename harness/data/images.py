@@ -2,19 +2,13 @@
 
 import io
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from harness.errors import DataError
-from harness.storage.machine import core_share
-
-if TYPE_CHECKING:
-    from harness.data.samples import Samples
 
 MAX_PIXELS = 250_000_000
 THUMBNAIL_SIDE = 160
@@ -66,24 +60,6 @@ def thumbnail(content: bytes) -> bytes:
     saved = io.BytesIO()
     small.save(saved, "JPEG", quality=80)
     return saved.getvalue()
-
-
-def unreadable(samples: "Samples") -> list[str]:
-    """`id: reason` for every image that cannot be decoded."""
-
-    def problem(row: int) -> str:
-        try:
-            decode(samples.images[row].read())
-        except DataError as error:
-            return f"{samples.ids[row]}: {error}"
-        return ""
-
-    rows = list({id: row for row, id in enumerate(samples.ids)}.values())
-    problems: list[str] = []
-    with ThreadPoolExecutor(core_share()) as pool:
-        for start in range(0, len(rows), 256):
-            problems += filter(None, pool.map(problem, rows[start : start + 256]))
-    return problems
 
 
 def as_viewed(image: Image.Image) -> Image.Image:

@@ -1,19 +1,14 @@
 """From a suite's dataset specs to samples."""
 
-import io
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-import pandas as pd
-from PIL import Image
 
 from harness.data.files import NamedImages
-from harness.data.images import as_viewed
 from harness.data.rows import Rows
-from harness.data.samples import ImageSource, Samples
+from harness.data.samples import Samples
 from harness.data.select import select
 from harness.data.sources import read_source
 from harness.data.spec import DatasetSpec
@@ -21,15 +16,12 @@ from harness.errors import (
     ClipcheckError,
     DataError,
     DownloadError,
+    Failures,
     Unavailable,
     listing,
-    suggestion,
 )
 from harness.records.wording import counted
 from harness.storage.downloads import is_url
-from harness.storage.hashing import digest
-
-T = TypeVar("T")
 
 
 class Datasets:
@@ -37,18 +29,20 @@ class Datasets:
 
     def __init__(self, specs: Mapping[str, DatasetSpec]) -> None:
         self._specs = specs
-        self._rows: dict[str, Rows | ClipcheckError] = {}
-        self._samples: dict[str, Samples | ClipcheckError] = {}
+        self._rows: dict[str, Rows] = {}
+        self._samples: dict[str, Samples] = {}
+        self._failures = Failures()
 
     def load(self, name: str) -> Samples:
         if name not in self._samples:
-            optional = self._origin(name).optional
             try:
-                self._samples[name] = _samples(name, self._selected(name))
+                gather = partial(_samples, name, self._selected(name))
+                self._samples[name] = self._failures.attempt(f"gather {name}", gather)
             except ClipcheckError as error:
-                kind = Unavailable if optional and isinstance(error, DownloadError) else type(error)
-                self._samples[name] = kind(f"dataset {name!r}: {error}")
-        return _or_raise(self._samples[name])
+                skipped = isinstance(error, DownloadError) and self._origin(name).optional
+                kind = Unavailable if skipped else type(error)
+                raise kind(f"dataset {name!r}: {error}") from error
+        return self._samples[name]
 
     def needs_download(self, name: str) -> bool:
         """Whether its data is fetched, whether or not the cache has it by now."""
@@ -65,33 +59,20 @@ class Datasets:
 
     def _origin(self, name: str) -> DatasetSpec:
         """The spec at the start of a chain of `from`."""
-        chain = [name]
-        while True:
-            if (spec := self._specs.get(last := chain[-1])) is None:
-                raise DataError(f"there is no dataset {last!r}{suggestion(last, self._specs)}")
-            if spec.parent is None:
-                return spec
-            if spec.parent in chain:
-                raise DataError(f"`from` goes in a circle: {' → '.join([*chain, spec.parent])}")
-            chain.append(spec.parent)
+        spec = self._specs[name]
+        return self._origin(spec.parent) if spec.parent else spec
 
     def _selected(self, name: str) -> Rows:
         if name not in self._rows:
             spec = self._specs[name]
-            try:
-                rows = self._selected(spec.parent) if spec.parent else read_source(spec)
-                if not len(rows.frame):
-                    raise DataError(" ".join(["it has no samples.", *rows.notes]).rstrip("."))
-                self._rows[name] = select(rows, spec)
-            except ClipcheckError as error:
-                self._rows[name] = error
-        return _or_raise(self._rows[name])
-
-
-def _or_raise(result: T | ClipcheckError) -> T:
-    if isinstance(result, ClipcheckError):
-        raise result
-    return result
+            if spec.parent:
+                rows = self._selected(spec.parent)
+            else:
+                rows = self._failures.attempt(f"read {name}", partial(read_source, spec))
+            if not len(rows.frame):
+                raise DataError(" ".join(["it has no samples.", *rows.notes]).rstrip("."))
+            self._rows[name] = select(rows, spec)
+        return self._rows[name]
 
 
 def _samples(name: str, rows: Rows) -> Samples:
@@ -141,45 +122,3 @@ def _copies(ids: list[str], digests: list[str]) -> list[str]:
         len(copies), "image is a byte-identical copy", "images are byte-identical copies"
     )
     return [f"{count}: {examples}."]
-
-
-@dataclass(frozen=True)
-class ImageBytes:
-    content: bytes
-
-    def read(self) -> bytes:
-        return self.content
-
-
-def samples_of(images: Sequence[Path | str | bytes | Image.Image]) -> Samples:
-    """Samples from paths, URLs, files' bytes or open images, in their order."""
-    named = {row: str(image) for row, image in enumerate(images) if isinstance(image, Path | str)}
-    gathered = NamedImages(Path.cwd(), list(named.values())).gather(np.arange(len(named)))
-    found = dict(zip(named, zip(*gathered, strict=True), strict=True))
-    ids: list[str] = []
-    sources: list[ImageSource] = []
-    digests: list[str] = []
-    for row, image in enumerate(images):
-        if row not in found:
-            content = _encoded(image, row + 1)
-            found[row] = (str(row + 1), ImageBytes(content), digest(content))
-        id, source, image_digest = found[row]
-        ids.append(id)
-        sources.append(source)
-        digests.append(image_digest)
-    return Samples("images", ids, sources, digests, pd.DataFrame(index=pd.RangeIndex(len(ids))))
-
-
-def _encoded(image: object, number: int) -> bytes:
-    if isinstance(image, bytes):
-        return image
-    if not isinstance(image, Image.Image):
-        raise DataError(
-            f"image {number} is a {type(image).__name__}; give a path, a URL, bytes or a PIL image"
-        )
-    saved = io.BytesIO()
-    try:
-        as_viewed(image.copy()).save(saved, "PNG", compress_level=1)
-    except (OSError, ValueError) as error:
-        raise DataError(f"image {number} cannot be read: {error}") from error
-    return saved.getvalue()

@@ -3,12 +3,11 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageEnhance, ImageFilter
-
-from harness.errors import DataError, suggestion
 
 # Models see a few hundred pixels a side. On a large photo, damage done pixel by pixel would
 # vanish in their resize, so it is done at this shorter side.
@@ -50,28 +49,23 @@ def _brightness(image: Image.Image, factor: float, random: Generator) -> Image.I
     return ImageEnhance.Brightness(image).enhance(factor if random.random() < 0.5 else 1 / factor)
 
 
-_Damage = Callable[[Image.Image, float, Generator], Image.Image]
-_AMOUNTS: dict[str, tuple[_Damage, tuple[float, ...]]] = {
+Damage = Literal["blur", "jpeg", "crop", "noise", "brightness"]
+_Damager = Callable[[Image.Image, float, Generator], Image.Image]
+_AMOUNTS: dict[Damage, tuple[_Damager, tuple[float, ...]]] = {
     "blur": (_blur, (0.004, 0.008, 0.013, 0.02, 0.03)),
     "jpeg": (_jpeg, (50, 30, 18, 10, 5)),
     "crop": (_crop, (0.9, 0.8, 0.7, 0.55, 0.4)),
     "noise": (_noise, (0.03, 0.06, 0.1, 0.16, 0.25)),
     "brightness": (_brightness, (1.2, 1.5, 2, 2.75, 4)),
 }
-NAMES = tuple(_AMOUNTS)
 
 
 @dataclass(frozen=True)
 class Perturbation:
-    name: str
+    name: Damage
     strength: int
+    """From 1 to 5."""
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.name not in NAMES:
-            raise DataError(f"there is no perturbation {self.name!r}{suggestion(self.name, NAMES)}")
-        if self.strength not in range(1, 6):
-            raise DataError(f"a perturbation's strength is 1 to 5, not {self.strength}")
 
     def apply(self, image: Image.Image, image_digest: str) -> Image.Image:
         """The draw depends on the seed and the image alone, so strengths differ only in degree."""

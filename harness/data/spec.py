@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     GetJsonSchemaHandler,
     PositiveInt,
@@ -18,7 +17,7 @@ from pydantic import (
 
 from harness.data.names import folded
 from harness.errors import suggestion
-from harness.records.base import Spec, suite_folder
+from harness.records.base import Spec, Text, Texts, from_suite
 from harness.storage.downloads import is_url
 
 BUILTINS = ("builtin:photos", "builtin:fashion")
@@ -49,17 +48,7 @@ def _distinct(texts: list[str]) -> list[str]:
     return texts
 
 
-def _number_as_text(value: object) -> object:
-    return str(value) if type(value) in (int, float) else value
-
-
-Text = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1),
-    BeforeValidator(_number_as_text),
-]
-Cell = Annotated[str, BeforeValidator(_number_as_text)]
-Names = Annotated[list[Text], Field(min_length=1), AfterValidator(_distinct)]
+Names = Annotated[Texts, AfterValidator(_distinct)]
 LocalPath = Annotated[Text, AfterValidator(_local_path)]
 
 
@@ -102,7 +91,7 @@ class DatasetSpec(Spec):
     """The sheet of an xlsx table; the default is the first that has an image column."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a column in which `1,250` could be read either way."""
-    items: Annotated[list[dict[str, Cell | list[Cell]]], Field(min_length=1)] | None = None
+    items: Annotated[list[dict[str, str | list[str]]], Field(min_length=1)] | None = None
     """Samples written in the suite: each has `image`, and any of `label`, `caption`, `id`, more."""
     hub: Text | None = None
     """A Hugging Face dataset: its id, or a folder that `datasets` can load."""
@@ -183,8 +172,7 @@ class DatasetSpec(Spec):
         if not text.strip() or "\0" in text:
             raise ValueError("this needs the path of a folder")
         if not info.data.get("download"):
-            home = text == "~" or text.startswith("~/")
-            return suite_folder(info) / (Path(text).expanduser() if home else text)
+            return from_suite(text, info)
         if text.startswith("/") or ".." in PurePosixPath(text).parts:
             raise ValueError("with `download`, `folder` is a path inside the archive")
         return Path(text)
@@ -194,9 +182,8 @@ class DatasetSpec(Spec):
     def _place_hub(cls, hub: str | None, info: ValidationInfo) -> str | None:
         if hub is None:
             return None
-        path = _local_path(hub)
-        folder = Path.home() / path[2:] if path.startswith("~/") else suite_folder(info) / path
-        is_path = path.startswith((".", "/", "~")) or (len(path) < 200 and folder.is_dir())
+        folder = from_suite(_local_path(hub), info)
+        is_path = hub.startswith((".", "/", "\\", "~")) or (len(hub) < 200 and folder.is_dir())
         return str(folder) if is_path else hub
 
     @field_validator("download")

@@ -4,7 +4,7 @@ import gc
 import heapq
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from harness.data.samples import Samples
 from harness.embedding.engine import Engine, LocalEngine
 from harness.embedding.items import Items
 from harness.embedding.keys import facts_key
-from harness.embedding.shelf import Answer
+from harness.embedding.request import Request
 from harness.embedding.tower import Tower
-from harness.errors import ClipcheckError, ModelError
+from harness.errors import Failures, ModelError
 from harness.models.encoder import Encoder, Facts, Modality, Model
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
@@ -23,7 +23,6 @@ from harness.records.base import Vectors
 from harness.records.run import ModelRecord
 from harness.records.wording import counted
 
-T = TypeVar("T")
 PRECISION_SAMPLE = 8
 """A reduced precision is compared with fp32 on this many of a dataset's images."""
 
@@ -40,14 +39,13 @@ class Embedder:
         ray: str | None = None,
         progress: TextIO | None = None,
     ) -> None:
-        self.name, self.spec = name, spec
-        self._cache, self._ray, self._progress = cache, ray, progress
+        self.name, self.spec, self.ray = name, spec, ray
+        self._cache, self._progress = cache, progress
         self._model: Model | None = None
         self._revision: str | None = None
         self._towers: dict[Modality, Tower] = {}
-        self._timed: dict[Modality, Encoder] = {}
         self._facts: dict[Modality, Facts] = {}
-        self._failures: dict[str, ClipcheckError] = {}
+        self._failures = Failures()
         self._twin: Embedder | None = None
         self._precision_notes: dict[tuple[str, ...], str] = {}
         self._precision_note = ""
@@ -55,7 +53,7 @@ class Embedder:
     @property
     def model(self) -> Model:
         if self._model is None:
-            self._model = self._unless_failed("resolve", partial(resolve, self.spec))
+            self._model = self._failures.attempt("resolve", partial(resolve, self.spec))
             self._revision = self._model.revision
         return self._model
 
@@ -81,22 +79,16 @@ class Embedder:
     def logit_scale(self) -> float | None:
         return self._tower("text").facts.logit_scale if self.has_text else None
 
-    def inspect_image(self, samples: Samples, row: int) -> dict[str, str]:
-        return self._tower("image").inspect(Items.of(samples), row)
-
-    def inspect_text(self, text: str) -> dict[str, str]:
-        return self._tower("text").inspect(Items.of([text]), 0)
+    def inspect(self, source: Samples | Sequence[str]) -> dict[str, str]:
+        """What the model sees of the first image or text, by heading."""
+        items = Items.of(source)
+        return self._tower(items.modality).inspect(items)
 
     def encoder(self, modality: Modality) -> Encoder:
-        """The tower, loaded in this process even where Ray does the embedding."""
-        if self._ray is None:
-            engine = self._tower(modality).engine()
-            assert isinstance(engine, LocalEngine)
-            return engine.encoder
-        if modality not in self._timed:
-            self._timed[modality] = self._load(modality)
-            self._facts[modality] = self._timed[modality].facts
-        return self._timed[modality]
+        """The loaded tower, of an embedder that does not use Ray."""
+        engine = self._tower(modality).engine()
+        assert isinstance(engine, LocalEngine)
+        return engine.encoder
 
     def independent_of(self, other: "Embedder", modality: Modality) -> "Embedder":
         """Itself, or an uncached twin where both would read the same entries."""
@@ -130,12 +122,12 @@ class Embedder:
     def close(self) -> None:
         """Free the towers and the vectors. It can be used again."""
         self._collect_facts()
-        loaded = bool(self._timed) or any(tower.started for tower in self._towers.values())
+        loaded = any(tower.started for tower in self._towers.values())
         for tower in self._towers.values():
             tower.close()
         if self._twin:
             self._twin.close()
-        self._model, self._towers, self._timed, self._precision_notes = None, {}, {}, {}
+        self._model, self._towers, self._precision_notes = None, {}, {}
         if loaded:
             gc.collect()  # torch modules refer to themselves
 
@@ -145,7 +137,7 @@ class Embedder:
 
     def _answer(
         self, source: Samples | Sequence[str], perturbation: Perturbation | None = None
-    ) -> Answer:
+    ) -> Request:
         items = Items.of(source)
         answer = self._tower(items.modality).answer(items, perturbation)
         sizes = {name: tower.dimension for name, tower in self._towers.items() if tower.dimension}
@@ -158,52 +150,33 @@ class Embedder:
 
     def _tower(self, modality: Modality) -> Tower:
         if modality not in self._towers:
-            self._require(modality)
+            if modality == "text" and not self.has_text:
+                raise ModelError(
+                    f"model {self.name!r} ({self.spec.label}) embeds only images, and this needs"
+                    " texts too; use a model with a text tower, or leave it out with `models:`"
+                )
             identity = self._identity
             # What a cluster elsewhere runs on is known only by asking it.
-            here = self._ray in (None, "local")
+            here = self.ray in (None, "local")
             self._towers[modality] = Tower(
                 self.name,
                 modality,
-                partial(self._start, modality),
+                partial(self._failures.attempt, modality, partial(self._start, modality)),
                 identity=identity,
                 facts_key=facts_key(identity, modality, self.spec) if identity and here else None,
                 progress=self._progress,
             )
         return self._towers[modality]
 
-    def _require(self, modality: Modality) -> None:
-        if modality == "text" and not self.has_text:
-            raise ModelError(
-                f"model {self.name!r} ({self.spec.label}) embeds only images, and this needs texts"
-                " too; use a model with a text tower, or leave this one out with `models:`"
-            )
-
     def _start(self, modality: Modality) -> Engine:
-        if self._ray is None:
-            return LocalEngine(self._load(modality))
+        if self.ray is None:
+            return LocalEngine(self.model.load(modality))
         from harness.embedding.cluster.driver import RayEngine
 
-        return self._unless_failed(
-            f"start {modality}", partial(RayEngine, self._ray, self.spec, self.model, modality)
-        )
-
-    def _load(self, modality: Modality) -> Encoder:
-        self._require(modality)
-        return self._unless_failed(f"load {modality}", partial(self.model.load, modality))
-
-    def _unless_failed(self, step: str, work: Callable[[], T]) -> T:
-        """A step that failed, perhaps after a long wait, fails at once for the next case."""
-        if step in self._failures:
-            raise self._failures[step].with_traceback(None)
-        try:
-            return work()
-        except ClipcheckError as error:
-            self._failures[step] = error
-            raise
+        return RayEngine(self.ray, self.spec, self.model, modality)
 
     def _variant(self, spec: ModelSpec, cache: bool) -> "Embedder":
-        return Embedder(self.name, spec, cache=cache, ray=self._ray, progress=self._progress)
+        return Embedder(self.name, spec, cache=cache, ray=self.ray, progress=self._progress)
 
     def _collect_facts(self) -> None:
         for modality, tower in self._towers.items():

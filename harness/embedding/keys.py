@@ -10,7 +10,7 @@ from harness.models.spec import ModelSpec
 from harness.storage.hashing import digest_of, source_digest, versions
 from harness.storage.machine import hardware
 
-ENCODING_SOURCE = ("embedding/pipeline.py", "embedding/unit.py", "embedding/shelf.py")
+ENCODING_SOURCE = ("embedding/pipeline.py", "embedding/unit.py", "embedding/request.py")
 DECODING_SOURCE = ("data/images.py",)
 PERTURBING_SOURCE = ("data/perturb.py",)
 # These hide or show devices and instruction sets.

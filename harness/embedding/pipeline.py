@@ -166,10 +166,7 @@ class Pipeline:
 def read_checked(item: Item) -> bytes:
     """An image's bytes. Were they not those of its key, their vector would poison the cache."""
     assert not isinstance(item.content, str)
-    try:
-        content = item.content.read()
-    except OSError as error:
-        raise DataError(error.strerror or str(error)) from error
+    content = item.content.read()
     if digest(content) != item.key:
         raise DataError("it changed during the run")
     return content

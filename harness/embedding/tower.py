@@ -1,23 +1,20 @@
 """One modality of one model: answers from the cache, and loads only when a vector is missing."""
 
 import json
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from collections.abc import Callable
 from typing import TextIO
 
 from harness.data.perturb import Perturbation
-from harness.embedding.engine import Engine, Job
+from harness.embedding.engine import Engine
 from harness.embedding.items import Items
 from harness.embedding.keys import vector_section
 from harness.embedding.progress import Progress
-from harness.embedding.shelf import Answer, Shelf
+from harness.embedding.request import Request
+from harness.embedding.shelf import Shelf
 from harness.errors import DataError, ModelError
 from harness.models.encoder import Facts, Modality
 from harness.storage.database import Database
 from harness.storage.store import Store
-
-_READ_AHEAD = 2048
 
 
 class PathChanged(ModelError):
@@ -42,7 +39,7 @@ class Tower:
         self._facts: Facts | None = None
         self._scratch = Database()
         self._shelves: dict[str, Shelf] = {}
-        self._latest: tuple[Shelf, Answer] | None = None
+        self._latest: Request | None = None
         self._relied_on = False
         self.dimension: int | None = None
 
@@ -81,39 +78,39 @@ class Tower:
             self._shelves[section] = Shelf(section, self._identity is not None, self._scratch)
         return self._shelves[section]
 
-    def answer(self, items: Items, perturbation: Perturbation | None = None) -> Answer:
+    def answer(self, items: Items, perturbation: Perturbation | None = None) -> Request:
         shelf = self.shelf(perturbation)
-        if self._latest and (self._latest[0], self._latest[1].items.keys) == (shelf, items.keys):
-            return self._latest[1]
+        if self._latest and (self._latest.shelf, self._latest.items.keys) == (shelf, items.keys):
+            return self._latest
         self._latest = None  # one dataset's vectors at a time
-        answer = Answer(items, self.dimension)
-        answer.fill(_read_ahead(shelf.get_many(list(answer.missing))))
-        if answer.missing:
+        request = Request(items, shelf, perturbation, self.dimension)
+        request.look_up(list(request.missing))
+        if count := len(request.missing):
             engine = self.engine()
             if self.shelf(perturbation) is not shelf:  # the remembered facts no longer hold
-                del answer
+                del request
                 return self.answer(items, perturbation)
-            with Progress(self._progress, self._name, self._modality, len(answer.missing)) as shown:
-                engine.complete(Job(answer, shelf, perturbation, shown.update))
-        answer.finish()
-        self._latest, self.dimension = (shelf, answer), answer.dimension
-        self._relied_on = True
-        return answer
+            with Progress(self._progress, self._name, self._modality, count) as progress:
+                request.report = progress.update
+                engine.complete(request)
+        request.finish()
+        self._latest, self.dimension, self._relied_on = request, request.dimension, True
+        return request
 
     def section(self) -> str:
         """Where its vectors are; should that change on loading, `PathChanged` says so."""
         section, self._relied_on = self.shelf().section, True
         return section
 
-    def inspect(self, items: Items, row: int) -> dict[str, str]:
-        key = f"inspect {items.keys[row]}"
+    def inspect(self, items: Items) -> dict[str, str]:
+        key = f"inspect {items.keys[0]}"
         for _, found in self.shelf().get_many([key]):
             return dict(json.loads(found))
         engine = self.engine()
         try:
-            seen = engine.inspect(items[row])
+            seen = engine.inspect(items[0])
         except DataError as error:
-            items.refuse_unreadable({items.keys[row]: str(error)})
+            items.refuse_unreadable({items.keys[0]: str(error)})
             raise
         self.shelf().put_many({key: json.dumps(seen).encode()})
         return seen
@@ -124,15 +121,6 @@ class Tower:
 
     def _section(self, facts: Facts, perturbation: Perturbation | None = None) -> str:
         return vector_section(self._identity, self._modality, facts, perturbation)
-
-
-def _read_ahead(entries: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-    """For a large dataset, reading the file takes about as long as filling fresh memory."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(list, islice(entries, _READ_AHEAD))
-        while block := coming.result():
-            coming = reader.submit(list, islice(entries, _READ_AHEAD))
-            yield from block
 
 
 def _described(facts: Facts) -> str:

@@ -3,23 +3,23 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
+from pydantic import Field
 
 from harness.experiments.measurement import Measurement
-from harness.records.base import Spec
+from harness.records.base import Spec, Text, Texts
+from harness.records.expectations import BaselineSettings, Bounds
 from harness.records.run import Direction
 
 if TYPE_CHECKING:
     from harness.experiments.lab import Lab
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Texts = Annotated[list[Text], Field(min_length=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 ANY = (-math.inf, math.inf)
 NOT_NEGATIVE = (0, math.inf)
 COSINE = (-1, 1)
+MOST_TO_FIT = 200_000
 
 
 @dataclass(frozen=True)
@@ -39,45 +39,6 @@ class Declared:
         return None if self.tolerance is None else self.tolerance + self.relative * abs(value)
 
 
-class Bounds(Spec):
-    """A threshold on a metric's point value. Both ends are inclusive."""
-
-    min: float | None = None
-    """The least value that passes."""
-    max: float | None = None
-    """The greatest value that passes."""
-
-    @model_validator(mode="after")
-    def _can_pass(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("a threshold needs `min` or `max`")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"min {self.min:g} is above max {self.max:g}")
-        return self
-
-    def admits_none(self, span: tuple[float, float]) -> bool:
-        return (self.min is not None and self.min > span[1]) or (
-            self.max is not None and self.max < span[0]
-        )
-
-    def admits_all(self, span: tuple[float, float]) -> bool:
-        """Whether no value of the span can fail it."""
-        return (self.min is None or self.min <= span[0]) and (
-            self.max is None or self.max >= span[1]
-        )
-
-
-class BaselineSettings(Spec):
-    """How a case is compared with its baseline. An experiment's are laid over the suite's."""
-
-    tolerance: dict[str, NonNegativeFloat] = Field(default_factory=dict)
-    """By metric, how far it may move in the bad direction; each metric has its own default."""
-    vectors: Annotated[float, Field(gt=0, le=1)] | bool = 0.998
-    """The least cosine of a vector to the baseline's; `false` if new weights are meant."""
-    slowdown: NonNegativeFloat = 0.2
-    """How much longer each item may take, as a fraction."""
-
-
 class Experiment(Spec):
     """The keys of every experiment. A kind adds its options, `METRICS` and `measure`."""
 
@@ -87,6 +48,8 @@ class Experiment(Spec):
     """The options that name a dataset."""
     MODEL_KEYS: ClassVar[tuple[str, ...]] = ("reference",)
     """The options that name another model, which then gets no case of its own."""
+    MOST_SAMPLES: ClassVar[float] = math.inf
+    """A larger dataset is refused before it is embedded."""
     TIMED: ClassVar[bool] = False
     """Whether it needs the machine to itself."""
 

@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field
 from harness.data.names import folded
 from harness.data.samples import Samples
 from harness.errors import DataError, ModelError, listing, suggestion
-from harness.experiments.base import Experiment, Text, Texts
+from harness.experiments.base import Experiment
 from harness.experiments.lab import Lab
 from harness.metrics.ranking import TIE, nearest
-from harness.records.base import Integers, Vectors
+from harness.records.base import Integers, Text, Texts, Vectors
 
 DEFAULT_TEMPLATE = "a photo of a {}."
 

@@ -19,6 +19,11 @@ from harness.records.wording import with_interval
 
 def measure(experiment: Experiment, lab: Lab) -> Measurement:
     """The kind's measurement, with its `_worst` and `_delta` metrics and their declarations."""
+    if (count := len(lab.samples)) > experiment.MOST_SAMPLES:
+        raise DataError(
+            f"{experiment.kind} takes at most {experiment.MOST_SAMPLES:,} samples, and dataset "
+            f"{experiment.data!r} has {count:,}; choose some with `per_label` or `limit`"
+        )
     found = _sliced(experiment, lab)
     if experiment.has_deltas and experiment.reference and not experiment.TIMED:
         reference = _sliced(experiment, lab.on(experiment.reference))

@@ -1,14 +1,14 @@
 """The options and checks of kinds that hold samples out."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from harness.errors import DataError, listing
-from harness.experiments.base import Declared, Experiment, Seed
+from harness.experiments.base import MOST_TO_FIT, Declared, Experiment, Seed
 from harness.experiments.lab import Lab
-from harness.experiments.sampling import MOST_TO_FIT, Labelled, groups_of, refuse_above
+from harness.experiments.sampling import Labelled, groups_of
 from harness.records.base import Integers
 
 Folds = Annotated[int, Field(ge=2, le=100)]
@@ -21,7 +21,7 @@ def held_out(meaning: str) -> Declared:
 
 
 class Probe(Experiment):
-    MOST_SAMPLES: ClassVar[int] = MOST_TO_FIT
+    MOST_SAMPLES = MOST_TO_FIT
 
     split: Literal["grouped", "stratified"] = "grouped"
     """`grouped` keeps a `group`, and copies of an image, on one side; `stratified` does not."""
@@ -29,7 +29,6 @@ class Probe(Experiment):
     def training_data(self, lab: Lab, fewest: int = 2) -> tuple[Labelled, Integers]:
         """The labels and the groups, if each class has enough samples to train and to test on."""
         samples = lab.samples
-        refuse_above(self.MOST_SAMPLES, samples, self.kind)
         labelled, groups = Labelled.of(samples), groups_of(samples)
         units = groups if self.split == "grouped" else np.arange(len(groups))
         distinct = np.unique(np.column_stack([labelled.classes, units]), axis=0)

@@ -1,9 +1,8 @@
-"""What is searched, what is asked, and which results are right."""
+"""What a search asks, and which results are right."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -11,18 +10,16 @@ import numpy as np
 from pydantic import PrivateAttr, ValidationInfo, model_validator
 
 from harness.data.cells import Dialect
-from harness.data.load import samples_of
-from harness.data.names import folded
+from harness.data.given import samples_of
 from harness.data.numbers import parse_numbers
 from harness.data.samples import Samples
 from harness.data.tables import read_table
-from harness.errors import DataError, listing, suggestion
-from harness.experiments.base import Text, Texts
+from harness.errors import DataError, listing
+from harness.experiments.index import Index, rows_by
 from harness.experiments.lab import Lab
 from harness.experiments.sampling import codes, distinct_images, first_rows, groups_of, joined
 from harness.metrics.ranking import Judged
-from harness.records.base import Floats, Integers, Spec, Vectors, suite_folder
-from harness.records.exhibits import Photo
+from harness.records.base import Floats, Integers, Spec, Text, Texts, Vectors, suite_folder
 from harness.records.outcomes import Outcomes, sample_keys
 from harness.storage.downloads import is_url
 from harness.storage.hashing import digest_of
@@ -50,76 +47,6 @@ class Query(Spec):
             raise ValueError("a query needs `relevant` or `relevant_labels`")
         self._folder = suite_folder(info)
         return self
-
-
-class Index:
-    """A dataset's distinct images, or its distinct captions."""
-
-    def __init__(self, samples: Samples, of_captions: bool) -> None:
-        self.samples, self.of_captions = samples, of_captions
-        self.entry_of, self.contents = codes(
-            samples.texts("caption") if of_captions else samples.digests
-        )
-        self.row_of = first_rows(self.entry_of)
-
-    def __len__(self) -> int:
-        return len(self.contents)
-
-    def vectors(self, lab: Lab) -> Vectors:
-        if self.of_captions:
-            return lab.texts(self.contents)
-        whole = len(self) == len(self.samples)
-        return lab.images(self.samples if whole else self.samples.take(self.row_of))
-
-    def photo(self, entry: int, score: str, right: bool | None) -> Photo:
-        if self.of_captions:
-            return Photo(name=self.contents[entry], caption=score, right=right)
-        name = self.samples.ids[self.row_of[entry]]
-        return Photo(name=name, caption=score, thumbnail=self.contents[entry], right=right)
-
-    @cached_property
-    def entry(self) -> dict[str, int]:
-        """By image hash, or by caption."""
-        return {content: entry for entry, content in enumerate(self.contents)}
-
-    def rows_with_id(self, id: str) -> list[int]:
-        return self._by_id.get(_plain(id), [])
-
-    def with_id(self, id: str) -> list[int]:
-        if not (rows := self.rows_with_id(id)):
-            hint = suggestion(id, self.samples.ids[:10_000])
-            raise DataError(f"dataset {self.samples.name!r} has no sample {id!r}{hint}")
-        entries: list[int] = self.entry_of[rows].tolist()
-        return entries
-
-    def with_label(self, label: str) -> Integers:
-        if folded(label) not in self._by_label:
-            hint = suggestion(label, self.samples.classes)
-            raise DataError(f"dataset {self.samples.name!r} has no label {label!r}{hint}")
-        return self._by_label[folded(label)]
-
-    @cached_property
-    def _by_id(self) -> dict[str, list[int]]:
-        return _rows_by(map(_plain, self.samples.ids))
-
-    @cached_property
-    def _by_label(self) -> dict[str, Integers]:
-        rows: dict[str, list[int]] = defaultdict(list)
-        for row, labels in enumerate(self.samples.lists("label")):
-            for label in labels:
-                rows[label].append(row)
-        return {folded(label): np.unique(self.entry_of[each]) for label, each in rows.items()}
-
-
-def _plain(id: str) -> str:
-    return folded(id.replace("\\", "/"))
-
-
-def _rows_by(values: Iterable[str]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, value in enumerate(values):
-        rows[value].append(row)
-    return dict(rows)
 
 
 @dataclass
@@ -166,7 +93,7 @@ class Queries:
             table["grade"].tolist(), Dialect(), lambda row: f"{path.name}: the grade of {ids[row]}"
         )
         queries = cls()
-        for text, rows in _rows_by(texts).items():
+        for text, rows in rows_by(texts).items():
             graded: dict[int, float] = {}
             for row in rows:
                 if graded.setdefault(index.with_id(ids[row])[0], grades[row]) != grades[row]:
@@ -192,7 +119,7 @@ class Queries:
                 f"{source.name!r} describe. It must have all of them, or none and their labels"
             )
         labels = [] if own_images else source.texts("label")
-        queries, asked = cls(), _rows_by(source.texts("caption"))
+        queries, asked = cls(), rows_by(source.texts("caption"))
         for text, rows in asked.items():
             if own_images:
                 relevant = np.array(sorted({index.entry[source.digests[row]] for row in rows}))
@@ -209,7 +136,7 @@ class Queries:
         captions = source.texts("caption")
         right = {
             digest: np.array(sorted({index.entry.get(captions[row], -1) for row in rows} - {-1}))
-            for digest, rows in _rows_by(source.digests).items()
+            for digest, rows in rows_by(source.digests).items()
         }
         return cls._of_images(source, index, right)
 
@@ -219,7 +146,7 @@ class Queries:
         by_label = {label: index.with_label(label) for label in set(labels)}
         right = {
             digest: reduce(np.union1d, [by_label[labels[row]] for row in rows])
-            for digest, rows in _rows_by(source.digests).items()
+            for digest, rows in rows_by(source.digests).items()
         }
         return cls._of_images(source, index, right)
 

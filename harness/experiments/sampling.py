@@ -13,8 +13,6 @@ from harness.errors import DataError, listing, suggestion
 from harness.records.base import Floats, Integers
 from harness.records.outcomes import Outcomes, sample_keys
 
-MOST_TO_FIT = 200_000
-
 
 def codes(values: Sequence[str]) -> tuple[Integers, list[str]]:
     """A number for each value, in order of first appearance, and the distinct values."""
@@ -48,14 +46,6 @@ def distinct_images(samples: Samples) -> tuple[Integers, Samples]:
     """Each row's place among the distinct images, and one sample for each of those."""
     numbers, distinct = codes(samples.digests)
     return numbers, samples if len(distinct) == len(samples) else samples.take(first_rows(numbers))
-
-
-def refuse_above(most: int, samples: Samples, kind: str) -> None:
-    if len(samples) > most:
-        raise DataError(
-            f"{kind} takes at most {most:,} samples, and dataset {samples.name!r} has "
-            f"{len(samples):,}; choose some with `per_label` or `limit`"
-        )
 
 
 @dataclass(frozen=True)

@@ -11,18 +11,12 @@ from harness.gate.snapshot import Observed, Snapshot
 from harness.gate.staleness import changes
 from harness.metrics.paired import Side, paired_change, sample_moves
 from harness.records.exhibits import Gallery, Photo
+from harness.records.expectations import BaselineSettings
 from harness.records.outcomes import Outcomes
 from harness.records.run import Change, Check, Metric
-from harness.records.wording import counted, number
+from harness.records.wording import counted, interval_text, number
 
 _STORED_PRECISION = 1e-6
-
-
-@dataclass(frozen=True)
-class Limits:
-    tolerance: dict[str, float]
-    least_cosine: float | None
-    slowdown: float
 
 
 @dataclass
@@ -37,15 +31,15 @@ class Comparison:
         return any(check.status == "failed" for check in self.checks)
 
 
-def compare(stored: Snapshot, now: Observed, limits: Limits) -> Comparison:
+def compare(stored: Snapshot, now: Observed, limits: BaselineSettings) -> Comparison:
     """It also notes each metric's `change`."""
     comparison = Comparison(changes(stored, now))
     if stored.summary.kind == now.kind:
         _compare_metrics(stored, now, limits, comparison)
     for modality, parts in now.embedded.items():
         sketch = stored.details.sketches.get(modality)
-        if sketch and limits.least_cosine:
-            _compare_vectors(modality, sketch, parts, limits.least_cosine, comparison)
+        if sketch and limits.vectors:
+            _compare_vectors(modality, sketch, parts, limits.vectors, comparison)
     was = stored.summary
     same_work = was.options.get("modality") == now.options.get("modality")
     if was.timing and now.timing and now.time_again and same_work:
@@ -63,7 +57,9 @@ def loss(metric: Metric, change: Change) -> float:
     return bad - _STORED_PRECISION * max(1, abs(change.before))
 
 
-def _compare_metrics(stored: Snapshot, now: Observed, limits: Limits, result: Comparison) -> None:
+def _compare_metrics(
+    stored: Snapshot, now: Observed, limits: BaselineSettings, result: Comparison
+) -> None:
     was, shared = stored.details.outcomes().shared_with(now.outcomes)
     as_stored = {name: c.astype(np.float32).astype(float) for name, c in shared.columns.items()}
     shared = replace(shared, columns=as_stored)
@@ -117,8 +113,7 @@ def _regression(name: str, change: Change, tolerance: float, scope: str) -> str:
     evidence = "a clear change" if change.p_value < 0.05 else "other samples might not show it"
     message += f"\n{evidence}: p = {max(change.p_value, 1e-16):.2g} by {change.test}"
     if change.interval:
-        low, high = (number(end, signed=True) for end in change.interval)
-        message += f", 95% interval of the change {low} to {high}"
+        message += f", 95% interval of the change {interval_text(change.interval, signed=True)}"
     return message
 
 

@@ -6,12 +6,12 @@ from harness.gate.regression import loss
 from harness.metrics.intervals import Spread
 from harness.metrics.paired import holm, paired_change, welch
 from harness.records.exhibits import Table
+from harness.records.expectations import BaselineSettings
 from harness.records.outcomes import Outcomes
 from harness.records.run import CaseRecord, Change, Metric
-from harness.records.wording import number
+from harness.records.wording import interval_text
 
 LEVEL = 0.05
-_LEAST_SLOWDOWN = 0.2
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def differences(
                     spread.around(change.delta),
                     spread.p_value(change.delta),
                 )
-            timed = after.model_copy(update={"tolerance": _LEAST_SLOWDOWN * after.value})
+            timed = after.model_copy(
+                update={"tolerance": BaselineSettings().slowdown * after.value}
+            )
             found.append(Difference(name, metric_name, timed, change, None))
     return found
 
@@ -89,7 +91,7 @@ def correct(found: list[Difference]) -> None:
 def table_of(title: str, found: list[Difference]) -> Table:
     def row(each: Difference) -> list[str | int | float | None]:
         change = each.change
-        interval = " to ".join(number(end, signed=True) for end in change.interval or ())
+        interval = interval_text(change.interval, signed=True)
         p_value = None if each.adjusted is None else f"{max(each.adjusted, 1e-16):.2g}"
         return [
             *(each.case, each.name, each.samples, change.before, change.before + change.delta),

@@ -1,5 +1,6 @@
 """Checking a metric against its `expect`."""
 
+from harness.records.expectations import Bounds
 from harness.records.run import Check, Metric
 from harness.records.wording import number, with_interval
 
@@ -7,9 +8,9 @@ _ROUNDING = 1e-9
 """Bounds are inclusive, and a mean that is on one may be computed a hair beyond it."""
 
 
-def check_threshold(
-    name: str, metric: Metric, least: float | None, most: float | None, line: int
-) -> Check:
+def check_threshold(name: str, metric: Metric, bounds: Bounds, line: int) -> Check:
+    least, most = bounds.min, bounds.max
+
     def check(passed: bool, relation: str, shown: str = with_interval(metric)) -> Check:
         status = "passed" if passed else "failed"
         message = f"{name} is {shown}, {relation}"

@@ -11,6 +11,7 @@ from typing import Any
 from harness.errors import ClipcheckError, ModelError
 from harness.models import hub
 from harness.models.spec import ModelSpec
+from harness.records.base import grouped
 from harness.storage.hashing import digest_of, source_digest, versions
 from harness.storage.stamps import file_digests
 
@@ -18,6 +19,7 @@ _LIBRARIES = ("numpy", "pillow", "sentencepiece", "tokenizers", "torch", "transf
 _SETTINGS = re.compile(
     r".*(config|token|vocab|merges|modules).*\.(json|txt)|.*\.(model|codes|jinja|py|tiktoken)"
 )
+_NO_MODULE = re.compile(r"checkpoint-|onnx|openvino")
 _SAFE_WEIGHTS = re.compile(r"(adapter_)?model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
 _PICKLED_WEIGHTS = re.compile(r"(adapter|pytorch)_model(-\d+-of-\d+)?\.bin(\.index\.json)?")
 
@@ -29,11 +31,12 @@ def settings_files(names: Collection[str]) -> list[str]:
 
 def torch_files(names: Collection[str]) -> list[str]:
     """What transformers and sentence-transformers read: one copy of the weights, no optimiser."""
-    folders: dict[PurePosixPath, list[str]] = {}
-    for path in map(PurePosixPath, names):
-        module = "modules.json" in names and not re.match(r"checkpoint-|onnx|openvino", str(path))
-        if len(path.parts) == 1 or module:
-            folders.setdefault(path.parent, []).append(path.name)
+    modular = "modules.json" in names
+    folders = grouped(
+        (path.parent, path.name)
+        for path in map(PurePosixPath, names)
+        if len(path.parts) == 1 or (modular and not _NO_MODULE.match(str(path)))
+    )
     chosen = []
     for folder, files in folders.items():
         safe, pickled = (

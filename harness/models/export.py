@@ -15,7 +15,7 @@ from harness.models.backends.exported import TOWER_FILES
 from harness.models.backends.pretrained import PretrainedModel
 from harness.models.checkpoint import loading, settings_files
 from harness.models.inputs import collate
-from harness.models.probes import probes
+from harness.models.probe_inputs import probes
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
 from harness.models.stock import Stock, load_stock

@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from harness.errors import ModelError
-from harness.models.encoder import Modality, Model
-
 SIGLIP = ("siglip", "siglip2")
 """These pool the last position, so a text is padded on the right to the full context, unmasked."""
 
@@ -16,8 +13,3 @@ def has_text_tower(config: Mapping[str, Any]) -> bool:
         config.get("model_type") in ("clip", *SIGLIP)
         or any(key in config for key in ("text_config", "text_config_dict"))
     )
-
-
-def require_tower(model: Model, modality: Modality, label: str) -> None:
-    if modality == "text" and not model.has_text:
-        raise ModelError(f"{label} cannot embed texts: it is an image-only encoder")

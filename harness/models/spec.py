@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, PrivateAttr, ValidationInfo, field_valida
 
 from harness.errors import suggestion
 from harness.models.registry import BUILT_IN, backend_names
-from harness.records.base import Spec, suite_folder
+from harness.records.base import Spec, from_suite, suite_folder
 
 Precision = Literal["fp32", "tf32", "bf16", "fp16", "int8", "fast"]
 
@@ -80,7 +80,7 @@ class ModelSpec(Spec):
             raise ValueError(
                 "a model's id is a hub id, such as 'owner/name', or a folder; not a URL"
             )
-        path = _from_suite(typed, info)
+        path = from_suite(typed, info)
         return typed if _HUB_ID.fullmatch(typed) and not os.path.exists(path) else str(path)  # noqa: PTH110
 
     @field_validator("factory")
@@ -91,7 +91,7 @@ class ModelSpec(Spec):
         if not (parts := _FACTORY.fullmatch(typed.strip())):
             raise ValueError("a factory is written 'file.py:function' or 'package.module:function'")
         source, function = parts.groups()
-        return f"{_from_suite(source, info) if source.endswith('.py') else source}:{function}"
+        return f"{from_suite(source, info) if source.endswith('.py') else source}:{function}"
 
     @field_validator("backend")
     @classmethod
@@ -146,8 +146,3 @@ class ModelSpec(Spec):
             return other
         changed = {"id": other.id, "factory": other.factory, "revision": None, "optional": False}
         return self.model_copy(update=changed)
-
-
-def _from_suite(typed: str, info: ValidationInfo) -> Path:
-    """Unlike pathlib, os.path takes any text without raising."""
-    return suite_folder(info) / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111

@@ -17,8 +17,8 @@ from harness.models.devices import choose_device
 from harness.models.encoder import Facts, Modality
 from harness.models.families import SIGLIP
 from harness.models.inputs import Inputs, load_config, load_inputs
-from harness.models.running import CpuUse, TorchEncoder, autocast, library_precision
 from harness.models.spec import ModelSpec
+from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
 
 _OTHER_TOWER = {"image": "text", "text": "vision"}
 

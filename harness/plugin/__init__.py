@@ -5,16 +5,18 @@ PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would wa
 
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.plugin.options import OPTIONS, PATTERNS, SUFFIXES, is_suite
+from harness.plugin.options import OPTIONS
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
 
+SUFFIXES = (".yaml", ".yml")
 _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
 
 
@@ -31,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "clipcheck_suites",
         "patterns for the paths of suites, matched at their end; * also matches /",
         type="args",
-        default=list(PATTERNS),
+        default=["suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml"],
     )
 
 
@@ -53,10 +55,8 @@ def _is_suite(path: Path, session: pytest.Session) -> bool:
     config = session.config
     # A folder called suites counts only from the project's root down.
     inside = path.is_relative_to(config.rootpath)
-    if is_suite(
-        path.relative_to(config.rootpath.parent) if inside else path,
-        config.getini("clipcheck_suites"),
-    ):
+    name = (path.relative_to(config.rootpath.parent) if inside else path).as_posix()
+    if any(fnmatch(f"/{name}", f"*/{pattern}") for pattern in config.getini("clipcheck_suites")):
         return True
     here = config.invocation_params.dir
     given = any(session.isinitpath(each) for each in (path, *path.parents) if each != here)
@@ -88,9 +88,9 @@ def pytest_testnodedown(node: Any) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(config: pytest.Config) -> None:
-    from harness.plugin.heard import Heard
+    from harness.plugin.results import Results
 
-    Heard.of(config)
+    Results.of(config)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from harness.errors import SuiteError
 from harness.experiments.lab import Rounds, Step
 from harness.reports.terminal import inert
 from harness.runner.result import CaseResult
-from harness.suite.model import Case
+from harness.suite.cases import Case
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession

@@ -1,17 +1,7 @@
 """The options of a run: `--clipcheck-NAME` to pytest, and `--NAME` to `clipcheck run`."""
 
 from argparse import ArgumentTypeError
-from collections.abc import Sequence
-from fnmatch import fnmatch
-from pathlib import PurePath
 from typing import Any
-
-SUFFIXES = (".yaml", ".yml")
-PATTERNS = ("suites/*.yaml", "suites/*.yml", "*.suite.yaml", "*.suite.yml")
-
-
-def is_suite(path: PurePath, patterns: Sequence[str] = PATTERNS) -> bool:
-    return any(fnmatch(f"/{path.as_posix()}", f"*/{pattern}") for pattern in patterns)
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -12,18 +12,18 @@ import pytest
 
 from harness.errors import ClipcheckError, SuiteError
 from harness.experiments.registry import kinds
-from harness.plugin.heard import Heard
 from harness.plugin.items import CaseItem, SuiteFile
-from harness.plugin.turns import turn
+from harness.plugin.results import Results
+from harness.plugin.timed_turns import turn
 from harness.records.run import RunRecord
 from harness.reports import github, terminal
 from harness.runner.cases import CaseRunner
-from harness.runner.ledger import Ledger, mark_incomplete
-from harness.runner.privacy import Scrubber
+from harness.runner.recording import mark_incomplete, record_run
 from harness.runner.result import CaseResult
+from harness.runner.scrubbing import scrubbed
 from harness.runner.settings import Settings
+from harness.suite.cases import Suite
 from harness.suite.load import load_suite
-from harness.suite.model import Suite
 from harness.suite.naming import root_for, suite_name
 
 _ONLY_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
@@ -31,7 +31,7 @@ _ONLY_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_
 
 class SuiteSession:
     def __init__(self, config: pytest.Config) -> None:
-        self.config, self._heard = config, Heard.of(config)
+        self.config, self._heard = config, Results.of(config)
         option = config.option
         self._settings = Settings(
             results=config.invocation_params.dir / (option.clipcheck_results or "results"),
@@ -156,23 +156,20 @@ class SuiteSession:
 
     def _record(self, session: pytest.Session) -> RunRecord:
         config, heard, suites = self.config, self._heard, list(self._suites.values())
-        root = self._root(suites[0].path) if suites else config.rootpath
-        ledger = Ledger(self._settings, root, _command(config))
         cases = {case.id: case for suite in suites for case in suite.cases}
+        results: dict[str, CaseResult | None] = dict.fromkeys(self._selected.values())
         for nodeid, id in self._selected.items():
             if nodeid in heard.troubles and id in cases:
                 outcome, reason = heard.troubles[nodeid]
                 skipped = outcome == "skipped" and not self._settings.strict
                 record = cases[id].record("skipped" if skipped else "error", reason)
-                ledger.results[id] = CaseResult(record=Scrubber().record(record))
+                results[id] = CaseResult(record=scrubbed(record))
             elif nodeid in heard.results:
-                ledger.results[id] = CaseResult.model_validate_json(heard.results[nodeid])
-        ledger.problems += [line for error in self._invalid for line in error.splitlines()]
-        crashed = session.exitstatus == pytest.ExitCode.INTERNAL_ERROR
-        if heard.interrupted or crashed:
-            ledger.problems.append("the run was interrupted")
-        complete = not (heard.interrupted or crashed or self._invalid)
-        run = ledger.finish(suites, set(self._selected.values()), complete)
+                results[id] = CaseResult.model_validate_json(heard.results[nodeid])
+        faults = [line for error in self._invalid for line in error.splitlines()]
+        if heard.interrupted or session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
+            faults.append("the run was interrupted")
+        run = record_run(suites, results, self._settings, _command(config), faults)
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             github.append_summary(run, Path(summary))
         return run

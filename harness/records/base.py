@@ -1,8 +1,9 @@
 """What every spec and every record has in common."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +11,31 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     PlainSerializer,
     SerializationInfo,
+    StringConstraints,
     ValidationInfo,
 )
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 Vectors = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], Field(min_length=1)]
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """The values of each key, both in the order met."""
+    groups: dict[K, list[V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 class Record(BaseModel):
@@ -35,7 +52,7 @@ class Spec(Record):
     YAML scalars arrive as text, and pydantic types them.
     """
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
 def suite_folder(info: ValidationInfo) -> Path:
@@ -43,8 +60,9 @@ def suite_folder(info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ".")).absolute()
 
 
-def _from_suite_folder(path: Path, info: ValidationInfo) -> Path:
-    return suite_folder(info) / Path(str(path).replace("\\", "/")).expanduser()
+def from_suite(path: Path | str, info: ValidationInfo) -> Path:
+    """Unlike pathlib, os.path takes any text without raising."""
+    return suite_folder(info) / os.path.expanduser(str(path).replace("\\", "/"))  # noqa: PTH111
 
 
 def _as_written(path: Path, info: SerializationInfo) -> str:
@@ -53,5 +71,5 @@ def _as_written(path: Path, info: SerializationInfo) -> str:
 
 
 SuitePath = Annotated[
-    Path, AfterValidator(_from_suite_folder), PlainSerializer(_as_written, when_used="json")
+    Path, AfterValidator(from_suite), PlainSerializer(_as_written, when_used="json")
 ]

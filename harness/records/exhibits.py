@@ -4,6 +4,7 @@ Every text in them may be a user's. Kinds keep them small: at most 100 rows, bar
 sides, 1,000 points and 48 photos.
 """
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -113,3 +114,13 @@ class Gallery(Titled):
 
 Chart = Bars | Curve | Scatter | Distributions | Matrix
 Exhibit = Annotated[Table | Chart | Gallery, Field(discriminator="type")]
+
+
+def thumbnails_in(exhibits: Iterable[Exhibit]) -> set[str]:
+    keys: set[str] = set()
+    for exhibit in exhibits:
+        if isinstance(exhibit, Gallery):
+            keys |= {photo.thumbnail for _, row in exhibit.rows for photo in row if photo.thumbnail}
+        elif isinstance(exhibit, Scatter):
+            keys |= {key for _, _, key in exhibit.photos}
+    return keys

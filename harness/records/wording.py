@@ -2,6 +2,7 @@
 
 import math
 
+from harness.records.exhibits import Interval
 from harness.records.run import Metric
 
 
@@ -17,12 +18,15 @@ def number(value: float, signed: bool = False) -> str:
     return f"{value:{sign}#.3g}"
 
 
+def interval_text(interval: Interval | None, signed: bool = False) -> str:
+    return " to ".join(number(end, signed) for end in interval or ())
+
+
 def with_interval(metric: Metric) -> str:
     """Such as "0.871 (95% interval 0.829 to 0.904)"."""
     if metric.interval is None:
         return number(metric.value)
-    low, high = metric.interval
-    return f"{number(metric.value)} (95% interval {number(low)} to {number(high)})"
+    return f"{number(metric.value)} (95% interval {interval_text(metric.interval)})"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

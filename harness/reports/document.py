@@ -1,8 +1,8 @@
 """A run as a document: what the Markdown, the HTML and the CI summary all say."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
+from harness.records.base import grouped
 from harness.records.run import CaseRecord, RunRecord, SuiteRecord
 from harness.records.wording import counted
 from harness.reports.blocks import (
@@ -23,8 +23,6 @@ from harness.reports.sections import case_blocks
 from harness.reports.text import slug
 from harness.reports.tradeoff import tradeoff
 
-Item = TypeVar("Item")
-
 
 def document(run: RunRecord, pictures: Pictures | None = None) -> Document:
     """Without `pictures` it has no figures, and its galleries are tables."""
@@ -33,7 +31,7 @@ def document(run: RunRecord, pictures: Pictures | None = None) -> Document:
         for case, anchor in zip(run.cases, _anchors(run.cases), strict=True)
     ]
     suites = {suite.path: suite for suite in run.suites}
-    by_suite = _grouped(sections, lambda section: section.case.suite)
+    by_suite = grouped((section.case.suite, section) for section in sections)
     parts = [_part(suites.get(path, SuiteRecord(path=path)), by_suite[path]) for path in by_suite]
 
     opening = verdict_blocks(run, sections)
@@ -48,13 +46,6 @@ def document(run: RunRecord, pictures: Pictures | None = None) -> Document:
     return Document(title, opening, parts, provenance_blocks(run))
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
-    groups: dict[str, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
 def _anchors(cases: list[CaseRecord]) -> Iterator[str]:
     taken: set[str] = set()
     for position, case in enumerate(cases):
@@ -66,7 +57,7 @@ def _anchors(cases: list[CaseRecord]) -> Iterator[str]:
 def _part(suite: SuiteRecord, sections: list[Section]) -> Part:
     # Cases run model by model; a reader wants the order of the suite.
     in_order = sorted(sections, key=lambda section: section.case.line)
-    experiments = _grouped(in_order, lambda section: section.case.experiment)
+    experiments = grouped((section.case.experiment, section) for section in in_order)
     chapters = [
         Chapter(own[0].case.title or name, _about([section.case for section in own]), own)
         for name, own in experiments.items()

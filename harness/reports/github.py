@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import ClipcheckError
+from harness.records.base import grouped
 from harness.records.run import RunRecord
 from harness.reports.document import document
 from harness.reports.markdown import markdown_pieces
@@ -78,9 +79,7 @@ def _errors(run: RunRecord) -> Iterator[_Annotation]:
             yield _Annotation("clipcheck", problem)
     for case in failures(run):
         failed = [check for check in case.checks if check.status == "failed"]
-        by_line: dict[int, list[str]] = {} if failed else {case.line: []}
-        for check in failed:
-            by_line.setdefault(check.line or case.line, []).append(check.message)
+        by_line = grouped((c.line or case.line, c.message) for c in failed) or {case.line: []}
         for line, messages in by_line.items():
             # The case's own message has its checks' messages, and hints besides.
             whole = case.message if len(by_line) == 1 else ""

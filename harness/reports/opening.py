@@ -1,7 +1,8 @@
 """The top of a report: the verdict, what went wrong, and the table of results."""
 
+from harness.records.base import grouped
 from harness.records.run import CaseRecord, RunRecord
-from harness.records.wording import counted, number
+from harness.records.wording import counted, interval_text, number
 from harness.reports.blocks import (
     Badge,
     Banner,
@@ -17,7 +18,7 @@ from harness.reports.blocks import (
     Section,
     Span,
 )
-from harness.reports.verdict import change_text, headline, interval_text, outcome, tally
+from harness.reports.verdict import change_text, headline, outcome, tally
 
 _MOST_LINES = 6
 
@@ -39,11 +40,8 @@ def verdict_blocks(run: RunRecord, sections: list[Section]) -> list[Block]:
 
 def _reasons(sections: list[Section]) -> list[Block]:
     """Cases with one cause, such as a model that cannot be fetched, share one entry."""
-    by_message: dict[str, list[Section]] = {}
-    for section in sections:
-        by_message.setdefault(section.case.message, []).append(section)
     lines = []
-    for own in by_message.values():
+    for own in grouped((section.case.message, section) for section in sections).values():
         first = own[0].case
         line: Line = [Badge(first.status), " · ", Link(first.name, own[0].anchor)]
         for section in own[1:]:

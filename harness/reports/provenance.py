@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from harness.records.base import grouped
 from harness.records.run import CaseRecord, Environment, ModelRecord, RunRecord
 from harness.records.wording import counted
 from harness.reports.blocks import (
@@ -41,10 +42,7 @@ def _distinct(rows: Iterable[list[Line]]) -> list[list[Line]]:
 
 def _fullest(run: RunRecord) -> Iterable[ModelRecord]:
     """One record for each model of a suite: a case knows only of the towers used up to then."""
-    records: dict[tuple[str, str], list[ModelRecord]] = {}
-    for case in run.cases:
-        for model in case.models:
-            records.setdefault((case.suite, model.name), []).append(model)
+    records = grouped(((case.suite, m.name), m) for case in run.cases for m in case.models)
     return (max(own, key=lambda model: len(repr(_model(model)))) for own in records.values())
 
 

@@ -4,7 +4,7 @@ import heapq
 
 from harness.records.exhibits import Bars, Exhibit, Gallery, Matrix, Table
 from harness.records.run import CaseRecord, Metric
-from harness.records.wording import number
+from harness.records.wording import interval_text, number
 from harness.reports.blocks import (
     Badge,
     Block,
@@ -18,7 +18,7 @@ from harness.reports.blocks import (
     titled,
 )
 from harness.reports.pictures import Pictures
-from harness.reports.verdict import change_text, interval_text
+from harness.reports.verdict import change_text
 
 _MOST_NAMES = 30
 """A chart with more names than this on an axis is not taken in at a glance."""

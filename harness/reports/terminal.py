@@ -9,10 +9,10 @@ from rich.text import Text
 
 from harness.records.exhibits import Table
 from harness.records.run import CaseRecord, RunRecord
-from harness.records.wording import number
+from harness.records.wording import interval_text, number
 from harness.reports.blocks import Grid
 from harness.reports.text import cell_text, one_line, visible
-from harness.reports.verdict import Tone, change_text, headline, interval_text, outcome, tally
+from harness.reports.verdict import Tone, change_text, headline, outcome, tally
 
 _COLOURS: dict[Tone, str] = {
     "passed": "green",

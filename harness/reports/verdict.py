@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Literal
 
-from harness.records.exhibits import Interval
 from harness.records.run import CaseRecord, Metric, RunRecord, Status
 from harness.records.wording import counted, number
 
@@ -47,10 +46,6 @@ def tally(run: RunRecord) -> str:
 
 def headline(case: CaseRecord) -> Metric | None:
     return case.metrics.get(case.headline or "")
-
-
-def interval_text(interval: Interval | None, signed: bool = False) -> str:
-    return " to ".join(number(end, signed) for end in interval or ())
 
 
 def change_text(metric: Metric) -> str:

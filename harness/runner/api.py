@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +10,19 @@ import pandas as pd
 from PIL import Image
 from pydantic import ValidationError
 
-from harness.data.load import samples_of
+from harness.data.given import samples_of
 from harness.embedding.embedder import Embedder
-from harness.errors import DataError, ModelError, SuiteError
+from harness.errors import DataError, ModelError, SuiteError, first_complaint
 from harness.models.spec import ModelSpec
 from harness.records.base import Vectors
 from harness.records.run import RunRecord
+from harness.reports.read import read_run
 from harness.reports.spreadsheet import metric_rows
-from harness.reports.write import read_run
 from harness.runner.cases import CaseRunner
-from harness.runner.ledger import Ledger, mark_incomplete
+from harness.runner.recording import mark_incomplete, record_run
 from harness.runner.settings import Settings
+from harness.suite.cases import Suite
 from harness.suite.load import load_suite
-from harness.suite.model import Suite
-from harness.suite.naming import default_root
 
 
 def run_suite(suite: Suite | Path | str, settings: Settings | None = None) -> RunRecord:
@@ -31,13 +31,9 @@ def run_suite(suite: Suite | Path | str, settings: Settings | None = None) -> Ru
     mark_incomplete(settings)
     suite = settings.applied_to(suite if isinstance(suite, Suite) else load_suite(suite))
     settings.check_against([suite])
-    ledger = Ledger(settings, default_root(suite.path), f"harness.run_suite({suite.name!r})")
-    runner = CaseRunner(settings, sys.stderr)
-    try:
-        ledger.results = {case.id: runner.run(case) for case in suite.cases}
-    finally:
-        runner.close()
-    return ledger.finish([suite], ledger.results.keys())
+    with closing(CaseRunner(settings, sys.stderr)) as runner:
+        results = {case.id: runner.run(case) for case in suite.cases}
+    return record_run([suite], results, settings, f"harness.run_suite({suite.name!r})")
 
 
 def read_metrics(run: RunRecord | Path | str = "results/latest") -> pd.DataFrame:
@@ -56,9 +52,7 @@ class Model:
         try:
             spec = ModelSpec.model_validate(given)
         except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            raise ModelError(": ".join([*map(str, first["loc"]), reason])) from error
+            raise ModelError(first_complaint(error)) from error
         self.embedder = Embedder(spec.label, spec, cache=cache, progress=sys.stderr)
 
     def embed_images(self, images: Iterable[Path | str | bytes | Image.Image]) -> Vectors:

@@ -15,15 +15,15 @@ from harness.experiments.derived import measure
 from harness.experiments.lab import Lab, Rounds
 from harness.gate.files import BaselineFile
 from harness.gate.snapshot import Snapshot
-from harness.records.exhibits import Exhibit, Gallery, Scatter
+from harness.records.exhibits import Exhibit, thumbnails_in
 from harness.records.run import DataRecord
 from harness.runner.judging import Judge
-from harness.runner.privacy import Scrubber
 from harness.runner.result import CaseResult, to_parquet
+from harness.runner.scrubbing import scrubbed
 from harness.runner.settings import Settings
 from harness.storage.hashing import digest, source_digest
 from harness.storage.store import Store
-from harness.suite.model import Case, Suite
+from harness.suite.cases import Case, Suite
 
 
 class CaseRunner:
@@ -62,7 +62,7 @@ class CaseRunner:
         record.models = [self._embedders[name].record() for name in _models_of(case)]
         record.data = [_data_record(samples) for samples in lab.loaded.values()]
         record.seconds = round(time.perf_counter() - started, 2)
-        result.record = Scrubber().record(record)
+        result.record = scrubbed(record)
         return result
 
     def close(self) -> None:
@@ -73,16 +73,16 @@ class CaseRunner:
         suite, settings = case.suite, self._settings
         if suite is not self._suite:
             self._suite, self._datasets, self._baseline = suite, Datasets(suite.datasets), None
-        needed = {name: suite.models[name] for name in _models_of(case)}
-        for name, embedder in list(self._embedders.items()):
-            if name not in needed or embedder.spec != needed[name]:
+        ray = None if case.experiment.TIMED else settings.ray  # What is timed is this machine.
+        needed = {name: (suite.models[name], ray) for name in _models_of(case)}
+        for name, embedder in self._embedders.items():
+            if needed.get(name) != (embedder.spec, embedder.ray):
                 embedder.close()
-            if name in needed and embedder.spec != needed[name]:
-                del self._embedders[name]
-        for name in needed.keys() - self._embedders.keys():
-            self._embedders[name] = Embedder(
-                name, needed[name], cache=settings.cache, ray=settings.ray, progress=self._progress
-            )
+        for name, (spec, _) in needed.items():
+            if not (old := self._embedders.get(name)) or (old.spec, old.ray) != (spec, ray):
+                self._embedders[name] = Embedder(
+                    name, spec, cache=settings.cache, ray=ray, progress=self._progress
+                )
         embedder_of = self._embedders.__getitem__
         return Lab(
             self._datasets, case.experiment.data, embedder_of, case.model, settings.cache, rounds
@@ -99,7 +99,7 @@ class CaseRunner:
         record.notes = list(dict.fromkeys(found.notes + lab.used.notes))
         result.outcomes = to_parquet(found.outcomes) if found.outcomes.columns else None
         if axis := found.axis:
-            axis.model = Scrubber().value(lab.model.spec.model_dump(exclude_defaults=True))
+            axis.model = scrubbed(lab.model.spec.model_dump(exclude_defaults=True))
             axis.revision, result.axis = lab.model.record().revision, axis
 
         judge = Judge(case, found, record, self._settings)
@@ -133,12 +133,7 @@ def _data_record(samples: Samples) -> DataRecord:
 
 
 def _thumbnails(exhibits: list[Exhibit], sources: list[Samples]) -> dict[str, str]:
-    wanted: set[str] = set()
-    for exhibit in exhibits:
-        if isinstance(exhibit, Gallery):
-            wanted |= {p.thumbnail for _, row in exhibit.rows for p in row if p.thumbnail}
-        elif isinstance(exhibit, Scatter):
-            wanted |= {image for _, _, image in exhibit.photos}
+    wanted = thumbnails_in(exhibits)
     store = Store(f"thumbnails {source_digest('data/images.py')}")
     made = dict(store.get_many(wanted))
     fresh: dict[str, bytes] = {}

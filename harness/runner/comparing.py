@@ -7,7 +7,7 @@ from typing import Self
 from harness.errors import ClipcheckError, listing, suggestion
 from harness.gate.runs import Difference, Measured, correct, differences
 from harness.records.run import CaseRecord, RunRecord
-from harness.reports.write import read_run
+from harness.reports.read import read_run
 from harness.runner.result import from_parquet
 
 

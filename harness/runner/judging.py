@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from harness.errors import ClipcheckError
-from harness.experiments.base import BaselineSettings
 from harness.experiments.lab import Usage
 from harness.experiments.measurement import Measurement
-from harness.gate.regression import Limits, compare
+from harness.gate.regression import compare
 from harness.gate.sketch import Embedded
 from harness.gate.snapshot import Observed, Snapshot
 from harness.gate.thresholds import check_threshold
+from harness.records.expectations import BaselineSettings
 from harness.records.outcomes import image_key, text_key
 from harness.records.run import CaseRecord, Check
-from harness.runner.privacy import Scrubber
+from harness.runner.scrubbing import scrubbed
 from harness.runner.settings import Settings
-from harness.suite.model import Case
+from harness.suite.cases import Case
 
 
 @dataclass
@@ -45,9 +45,7 @@ class Judge:
                     f"{span[0]:g} to {span[1]:g}"
                 )
             else:
-                self.record.checks.append(
-                    check_threshold(name, metric, bounds.min, bounds.max, line)
-                )
+                self.record.checks.append(check_threshold(name, metric, bounds, line))
         if unusable:
             raise ClipcheckError("\n".join(unusable))
 
@@ -56,8 +54,7 @@ class Judge:
         missed_expect = self._failures()
         worse = False
         if stored:
-            limits = Limits(asked.tolerance, float(asked.vectors) or None, asked.slowdown)
-            comparison = compare(stored, now, limits)
+            comparison = compare(stored, now, asked)
             self.record.exhibits += comparison.galleries
             worse = comparison.worse
             if comparison.stale:
@@ -142,7 +139,7 @@ class Judge:
         }
         return Observed(
             kind=self.case.experiment.kind,
-            options=Scrubber().value(self.case.options(defaults=False)),
+            options=scrubbed(self.case.options(defaults=False)),
             metrics=self.found.metrics,
             outcomes=self.found.outcomes,
             embedded={modality: parts for modality, parts in embedded.items() if parts},

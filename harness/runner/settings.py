@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from harness.errors import SuiteError, suggestion
-from harness.suite.model import Suite
+from harness.errors import SuiteError, first_complaint, suggestion
+from harness.suite.cases import Suite
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class Settings:
                 for name, spec in suite.models.items()
             }
         except ValidationError as error:
-            reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise SuiteError(f"--model: {reason}") from error
+            raise SuiteError(f"--model: {first_complaint(error)}") from error
         datasets = {
             name: spec.with_folder(self.data[name]) if name in self.data else spec
             for name, spec in suite.datasets.items()

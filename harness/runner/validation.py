@@ -1,15 +1,18 @@
 """Checking a suite against its data, with no model."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
-from harness.data.images import unreadable
+from harness.data.images import decode
 from harness.data.load import Datasets
-from harness.errors import ClipcheckError, listing
+from harness.data.samples import Samples
+from harness.errors import ClipcheckError, DataError, listing
 from harness.experiments.derived import measure
 from harness.experiments.lab import Lab
-from harness.suite.model import Suite
+from harness.storage.machine import core_share
+from harness.suite.cases import Suite
 
 
 class _NeedsModel(Exception):
@@ -63,3 +66,21 @@ def problems_of(suite: Suite, unchecked: list[str]) -> Iterator[str]:
                 pass
             except ClipcheckError as error:
                 yield at("experiments", name, f"{name}: {error}")
+
+
+def unreadable(samples: Samples) -> list[str]:
+    """`id: reason` for every image that cannot be decoded."""
+
+    def problem(row: int) -> str:
+        try:
+            decode(samples.images[row].read())
+        except DataError as error:
+            return f"{samples.ids[row]}: {error}"
+        return ""
+
+    rows = list({id: row for row, id in enumerate(samples.ids)}.values())
+    problems: list[str] = []
+    with ThreadPoolExecutor(core_share()) as pool:
+        for start in range(0, len(rows), 256):
+            problems += filter(None, pool.map(problem, rows[start : start + 256]))
+    return problems

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from filelock import FileLock
 
@@ -73,47 +72,33 @@ def _make_whole(target: Path, make: Callable[[Path], None]) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-class _Sink:
-    """A file that counts what it is given, and refuses too much."""
-
-    def __init__(self, file: BinaryIO, most: int) -> None:
-        self._file, self._most = file, most
-        self.size = 0
-
-    def write(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        if self.size > self._most:
-            raise DataError(f"it is larger than the limit of {self._most:,} bytes")
-        self._file.write(chunk)
-
-    def flush(self) -> None:
-        self._file.flush()
-
-
 def fetch(url: str, target: Path, most_bytes: int = MAX_DOWNLOAD_BYTES) -> None:
-    import pooch
+    import requests
 
-    downloader = pooch.HTTPDownloader(
-        chunk_size=_CHUNK, timeout=STALL_SECONDS, headers={"User-Agent": USER_AGENT}
-    )
     errors: list[Exception] = []
 
     def download() -> None:
+        headers = {"User-Agent": USER_AGENT}
         try:
-            downloader(url, sink, None)
+            with requests.get(url, headers=headers, stream=True, timeout=STALL_SECONDS) as response:
+                response.raise_for_status()
+                for chunk in response.iter_content(_CHUNK):
+                    if file.tell() + len(chunk) > most_bytes:
+                        raise DataError(f"it is larger than the limit of {most_bytes:,} bytes")
+                    file.write(chunk)
         except Exception as error:
             errors.append(error)
 
     # A socket's timeout never fires on a server that drips bytes, so the watch is kept out here.
     with target.open("wb") as file:
-        sink = _Sink(file, most_bytes)
         worker = threading.Thread(target=download, daemon=True)
         worker.start()
         while worker.is_alive():
-            before = sink.size
+            before = file.tell()
             worker.join(STALL_SECONDS)
-            if worker.is_alive() and sink.size == before:
+            if worker.is_alive() and file.tell() == before:
                 raise _explained(url, TimeoutError())
+        file.flush()
         os.fsync(file.fileno())
     if errors:
         raise _explained(url, errors[0]) from None

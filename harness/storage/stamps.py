@@ -87,8 +87,5 @@ def _hash_file(path: str, most_bytes: float) -> str:
         raise OSError(0, "it is not a file", path)
     if status.st_size > most_bytes:
         raise OSError(0, f"it is larger than the limit of {most_bytes:,} bytes", path)
-    hashed = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        while block := file.read(1 << 18):
-            hashed.update(block)
-    return hashed.hexdigest()[:DIGITS]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]

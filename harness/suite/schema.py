@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from harness.data.spec import DatasetSpec
 from harness.experiments.registry import kind_named, kinds
 from harness.models.spec import ModelSpec
-from harness.suite.model import SuiteSpec
+from harness.suite.cases import SuiteSpec
 
 
 def suite_schema() -> dict[str, Any]:

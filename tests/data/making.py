@@ -105,3 +105,7 @@ def serving(routes):
             yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
             server.shutdown()
+
+
+def items(*names):
+    return [{"image": str(name)} for name in names]

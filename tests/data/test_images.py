@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFile, ImageOps
 
-from harness.data.images import decode, size_of, thumbnail, unreadable
+from harness.data.images import decode, size_of, thumbnail
 from harness.errors import DataError
-from tests.data.making import encoded, load, noise, write
+from tests.data.making import encoded, noise, write
 
 pillow_heif.register_heif_opener()
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "HEIF"]
+
+
 PHOTO = noise(0, (3, 2)).resize((48, 32), Image.Resampling.BICUBIC)
 
 
@@ -38,6 +40,9 @@ def raw_png(width, height, depth, colour_type, rows, **extra):
         for name, body in chunks.items()
         if (named := name.encode() + body)
     )
+
+
+WHOLE = [encoded(PHOTO, format) for format in FORMATS]
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -128,19 +133,6 @@ def test_half_a_jpeg_is_refused_whatever_other_libraries_set(monkeypatch):
     content = encoded(noise(0, (64, 64)), "JPEG")
     with pytest.raises(DataError, match="cut short"):
         decode(content[: len(content) // 2])
-
-
-def test_all_unreadable_files_are_listed(tmp_path):
-    lfs = "version https://git-lfs.github.com/spec/v1"
-    write(tmp_path, {"a.png": 1, "b.jpg": "", "c.jpg": lfs, "d.jpg": "%!PS-Adobe-3.0 EPSF-3.0"})
-    assert unreadable(load(tmp_path)) == [
-        "b.jpg: it is empty",
-        "c.jpg: it is a Git LFS pointer; run `git lfs pull`",
-        "d.jpg: it is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP image",
-    ]
-
-
-WHOLE = [encoded(PHOTO, format) for format in FORMATS]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,14 +1,15 @@
 import pickle
+from typing import get_args
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from harness.data.images import decode
-from harness.data.perturb import NAMES, Perturbation
-from harness.errors import DataError
+from harness.data.perturb import Damage, Perturbation
 from tests.data.making import load
 
+NAMES = get_args(Damage)
 PHOTO = decode(load(".", builtin="photos").images[0].read()).resize((224, 224))
 
 
@@ -42,9 +43,3 @@ def test_the_draw_depends_on_seed_and_image_alone():
 
     assert drawn(1, "a") == drawn(1, "a")
     assert len({drawn(1, "a"), drawn(2, "a"), drawn(1, "b")}) == 3
-
-
-@pytest.mark.parametrize(("name", "strength"), [("blurr", 1), ("blur", 0), ("blur", 6)])
-def test_refusals(name, strength):
-    with pytest.raises(DataError, match="perturbation"):
-        Perturbation(name, strength, 0)

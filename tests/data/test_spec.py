@@ -63,6 +63,6 @@ def test_another_folder_skips_the_download(tmp_path, monkeypatch):
 
 
 def test_importing_it_is_light():
-    heavy = "{'pandas', 'PIL', 'pooch', 'requests'}"
+    heavy = "{'pandas', 'PIL', 'requests'}"
     code = f"import sys, harness.data.spec; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -58,8 +58,8 @@ def ask_everything(embedder):
         embedder.texts(texts).tolist(),
         embedder.truncated(texts),
         embedder.logit_scale(),
-        embedder.inspect_image(photos([1, 2]), 1),
-        embedder.inspect_text("short"),
+        embedder.inspect(photos([1, 2])),
+        embedder.inspect(["short"]),
         embedder.record(),
     ]
 

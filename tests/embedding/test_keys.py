@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import harness
-from harness.data.load import samples_of
+from harness.data.given import samples_of
 from harness.data.perturb import Perturbation
 from harness.embedding import keys
 from harness.embedding.tower import PathChanged
@@ -81,7 +81,7 @@ def test_the_key_covers_every_file_that_decoding_imports():
     for file in covered:
         source = (Path(harness.__file__).parent / file).read_text()
         imported = re.findall(r"from harness\.data\.(\w+) import", source)
-        assert {f"data/{name}.py" for name in imported} - {"data/samples.py"} <= covered
+        assert {f"data/{name}.py" for name in imported} <= covered
 
 
 @pytest.mark.parametrize("other", [("noise", 1, 0), ("blur", 2, 0), ("blur", 1, 1)])

@@ -1,4 +1,3 @@
-import io
 import re
 import signal
 import threading
@@ -6,26 +5,15 @@ import time
 import weakref
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from harness.data.load import samples_of
-from harness.embedding import pipeline, progress
-from harness.embedding.items import even_batches
+from harness.data.given import samples_of
+from harness.embedding import pipeline
 from harness.errors import DataError, ModelError
 from harness.models.encoder import Plan
 from tests.embedding.toy import Toy, expected, photos, picture, png, raw_vector
 
 both_ways = pytest.mark.parametrize("plan", [Plan(4), Plan(4, streams=2, decoders=4)])
-
-
-@given(st.integers(0, 60), st.integers(1, 8), st.integers(1, 4))
-def test_batches_cover_everything_and_share_out_the_rest(count, size, streams):
-    batches = list(even_batches(range(count), Plan(size, streams)))
-    assert [row for batch in batches for row in batch] == list(range(count))
-    assert all(0 < len(batch) <= size for batch in batches)
-    assert sum(map(len, batches[::streams])) == -(-count // streams)
 
 
 @both_ways
@@ -134,19 +122,3 @@ def test_ctrl_c_stops_at_once_and_keeps_the_finished_batches(plan):
     second.embedder().images(photos(range(100)))
     assert 12 <= finished <= 16
     assert len(second.seen) == 100 - finished
-
-
-@pytest.mark.parametrize("terminal", [True, False])
-def test_only_long_work_shows_progress_with_its_rate(terminal, monkeypatch):
-    monkeypatch.setenv("TERM", "xterm")
-    stream = io.StringIO()
-    stream.isatty = lambda: terminal
-    monkeypatch.setattr(progress, "BAR_AFTER_SECONDS", 60)
-    Toy().embedder(progress=stream).images(photos([100]))
-    monkeypatch.setattr(progress, "BAR_AFTER_SECONDS", 0)
-    monkeypatch.setattr(progress, "LINE_EVERY_SECONDS", 0)
-    Toy().embedder(progress=stream).images(photos([100]))
-    assert stream.getvalue() == ""
-    Toy().embedder(progress=stream).images(photos(range(8)))
-    assert re.search(r"8 of 8 images, [\d,.]+ a second", stream.getvalue())
-    assert ("\x1b" in stream.getvalue()) == terminal

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
-from harness.data.load import samples_of
+from harness.data.given import samples_of
 from harness.embedding.embedder import Embedder
 from harness.models.encoder import Facts, Plan
 from harness.models.spec import ModelSpec

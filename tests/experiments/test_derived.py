@@ -1,10 +1,6 @@
 import numpy as np
 import pytest
 
-from harness.data.load import Datasets
-from harness.data.spec import DatasetSpec
-from harness.experiments.lab import Lab
-from harness.experiments.sampling import groups_of
 from tests.world import model
 
 
@@ -46,31 +42,6 @@ def test_deltas_are_paired_differences_from_the_reference(world):
     assert (case.model, case.status) == ("new", "failed")
     assert delta.value == pytest.approx(hits(world).mean() - old.mean())
     assert delta.interval[0] < delta.value < delta.interval[1] < 0
-
-
-def test_a_copy_joins_the_groups_that_it_is_in(world):
-    world.table([0, 1, 1, 2, 3], group=list("aabbc"))
-    groups = groups_of(Datasets({"it": DatasetSpec(folder="photos", table="table.csv")}).load("it"))
-    assert len(set(groups[:4])) == 1
-    assert groups[4] != groups[0]
-
-
-def test_a_fit_is_cached_under_every_input():
-    calls = []
-
-    def fit():
-        calls.append(1)
-        return {"call": np.array(len(calls))}
-
-    lab = Lab(Datasets({}), "", None, "")
-    inputs = [
-        (np.zeros(4), 1),
-        (np.zeros(4), 1),
-        (np.ones(4), 1),
-        (np.zeros(4), 2),
-        (np.zeros((2, 2)), 1),
-    ]
-    assert [int(lab.remember(fit, *each)["call"]) for each in inputs] == [1, 1, 2, 3, 4]
 
 
 def test_slices_follow_rows_and_not_ids(world):

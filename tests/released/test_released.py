@@ -9,7 +9,7 @@ import pytest
 from harness import Axis, load_suite, read_run
 from harness.gate.files import BaselineFile
 from harness.metrics.statistics import value_of
-from harness.reports.write import publish
+from harness.reports.publish import publish
 from harness.runner.comparing import Side, compare_runs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/shop.yaml"))

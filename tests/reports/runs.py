@@ -172,3 +172,16 @@ def run_saying(text):
     record.suites = [SuiteRecord(path=text, title=text, description=text)]
     record.environment.command = text
     return record
+
+
+PAGES = {"report.json", "report.md", "report.html", "report.csv"}
+
+
+def files(folder):
+    found = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in found}
+
+
+def illustrated(**options):
+    shown = case(exhibits=[gallery(), photo_map()], outcomes="outcomes/a.npz")
+    return run(shown, **options)

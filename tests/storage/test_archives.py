@@ -58,7 +58,9 @@ def test_a_link_cannot_point_outside(unpack, kind):
         unpack(link.tobuf() + bytes(1024))
 
 
-@pytest.mark.parametrize("content", [tar_of({"a": "x", "b": "y"})[:1024], zip_of({"a": "x"})[:-9]])
+@pytest.mark.parametrize(
+    "content", [tar_of({"a": "x", "b": "y"})[:1024], zip_of({"a": "x"})[:-9]], ids=["tar", "zip"]
+)
 def test_half_an_archive(unpack, content):
     with pytest.raises(DownloadError, match="not a whole"):
         unpack(content)

@@ -2,9 +2,7 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
-import jsonschema
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
@@ -13,7 +11,6 @@ from hypothesis import strategies as st
 from harness import load_suite
 from harness.errors import SuiteError
 from harness.experiments.registry import BUILT_IN, kind_named
-from harness.suite.schema import suite_schema
 
 SUITE = """\
 models:
@@ -27,7 +24,6 @@ experiments:
     expect:
       top1: {min: 0.9}
 """
-SHIPPED = sorted(Path(__file__).parents[2].glob("suites/*.yaml"))
 
 
 @pytest.fixture
@@ -38,6 +34,45 @@ def load(tmp_path):
         return load_suite(path, tmp_path)
 
     return load
+
+
+CAPPED = """
+import resource, sys
+from harness import ClipcheckError, load_suite
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for path in sys.argv[1:]:
+    try:
+        load_suite(path)
+    except ClipcheckError as error:
+        print(error)
+"""
+
+
+def loads_or_explains(load, content):
+    try:
+        return bool(load(content).cases)
+    except SuiteError as error:
+        return str(error).startswith("shop.yaml:")
+
+
+reusing_a_folder = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200
+)
+
+
+KEYS = sorted(
+    {key for kind in BUILT_IN for key in kind_named(kind).model_fields} | {"min", "folder", "id"}
+)
+
+
+values = st.recursive(
+    st.text(max_size=5) | st.sampled_from(["1", "photos", "siglip", "true", "-1", "~x", "a\0"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +99,8 @@ def load(tmp_path):
         ("expect:", "baseline: {vector: no}\n    expect:", "9:16: 'baseline' has no key 'vector'; did you mean 'vectors'?"),
         ("expect:", "baseline: {tolerance: {top: 1}}\n    expect:", "9:28: no metric 'top' is compared here; did you mean 'top5'?"),
         ("expect:", "expect_for: {clip: {}}\n    expect:", "9:18: this experiment has no case for 'clip'; did you mean 'siglip'?"),
+        ("builtin:photos", "{from: photo}", "4:12: there is no dataset 'photo'; did you mean 'photos'?"),
+        ("builtin:photos", "{from: b}\n  b: {from: photos}", "4:12: `from` goes in a circle: photos → b → photos"),
         ("builtin:photos", "{from: photos}", "4:12: `from` goes in a circle: photos → photos"),
         ("builtin:photos", "{foldr: x}", "4:12: dataset 'photos' has no key 'foldr'; did you mean 'folder'?"),
         ("datasets:", "titel: x\ndatasets:", "3:1: a suite has no key 'titel'; did you mean 'title'?"),
@@ -116,19 +153,6 @@ def test_merges_and_thresholds_for_one_model(load):
     }
 
 
-CAPPED = """
-import resource, sys
-from harness import ClipcheckError, load_suite
-resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-for path in sys.argv[1:]:
-    try:
-        load_suite(path)
-    except ClipcheckError as error:
-        print(error)
-"""
-
-
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
     chain = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(5000))
@@ -139,28 +163,6 @@ def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
     expected = ["1,000,000 values", "32 levels", "32 levels", "10,000,000 bytes"]
     for words, line in zip(expected, lines.splitlines(), strict=True):
         assert words in line
-
-
-def loads_or_explains(load, content):
-    try:
-        return bool(load(content).cases)
-    except SuiteError as error:
-        return str(error).startswith("shop.yaml:")
-
-
-reusing_a_folder = settings(
-    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200
-)
-KEYS = sorted(
-    {key for kind in BUILT_IN for key in kind_named(kind).model_fields} | {"min", "folder", "id"}
-)
-values = st.recursive(
-    st.text(max_size=5) | st.sampled_from(["1", "photos", "siglip", "true", "-1", "~x", "a\0"]),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3)
-    ),
-    max_leaves=6,
-)
 
 
 @reusing_a_folder
@@ -188,14 +190,3 @@ def test_any_value_gives_a_suite_or_a_message(load, data, kind, value):
     owner, key = data.draw(st.sampled_from(places))
     owner[key] = value
     assert loads_or_explains(load, yaml.safe_dump(suite))
-
-
-def test_the_schema_takes_the_shipped_suites_and_refuses_a_misspelling():
-    jsonschema.Draft202012Validator.check_schema(schema := suite_schema())
-    validator = jsonschema.Draft202012Validator(schema)
-    assert SHIPPED
-    for path in SHIPPED:
-        assert load_suite(path).cases
-        validator.validate(yaml.safe_load(path.read_text()))
-    for old, new in (("top1", "top_1"), ("expect", "expects"), ("zero_shot", "zeroshot")):
-        assert not validator.is_valid(yaml.safe_load(SUITE.replace(old, new)))

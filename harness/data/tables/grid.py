@@ -15,7 +15,7 @@ from harness.data.rows import passed_over
 from harness.errors import DataError
 
 if TYPE_CHECKING:
-    from harness.data.packed import PackedImages
+    from harness.data.parquet_images import PackedImages
 
 HEAD = 50
 """How many rows are searched for the header."""

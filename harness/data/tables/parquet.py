@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from harness.data.cells import cell_text
 from harness.data.files import in_order
 from harness.data.names import folded, tidy
-from harness.data.packed import PackedImages, is_binary
+from harness.data.parquet_images import PackedImages, is_binary
 from harness.data.tables.grid import Table
 from harness.errors import DataError
 

@@ -20,9 +20,10 @@ from harness.embedding.cluster.worker import (
     to_table,
     with_bytes,
 )
-from harness.embedding.engine import POLL_SECONDS, Job
+from harness.embedding.engine import POLL_SECONDS
 from harness.embedding.items import Item, slices
 from harness.embedding.keys import vector_section
+from harness.embedding.request import Request
 from harness.errors import ClipcheckError, DataError, ModelError
 from harness.models.encoder import Modality, Model
 from harness.models.spec import ModelSpec
@@ -56,22 +57,24 @@ class RayEngine:
             raise DataError(unreadable[item.key])
         return dict(self._ask("inspect", items[0]))
 
-    def complete(self, job: Job) -> None:
+    def complete(self, request: Request) -> None:
         unreadable: dict[str, str] = {}
-        section = vector_section(self._identity, self._setup.modality, self.facts, job.perturbation)
-        with Claims(job.shelf.section, job.shelf.cached) as claims, self._plain_errors():
+        section = vector_section(
+            self._identity, self._setup.modality, self.facts, request.perturbation
+        )
+        with Claims(request.shelf.section, request.shelf.cached) as claims, self._plain_errors():
             while not claims.take("all"):  # another process is sending these to a cluster
                 time.sleep(POLL_SECONDS)
-            job.look_again(list(job.answer.missing))
-            for result in self._results(job):
+            request.look_up(list(request.missing))
+            for result in self._results(request):
                 self._check(result, section)
                 unreadable |= result.unreadable
                 for batch in result.batches:
-                    job.deliver(batch)
-        job.answer.items.refuse_unreadable(unreadable)
+                    request.deliver(batch)
+        request.items.refuse_unreadable(unreadable)
 
-    def _results(self, job: Job) -> Iterator[Embedded]:
-        ray, items, rows = self._ray, job.answer.items, job.missing_rows()
+    def _results(self, request: Request) -> Iterator[Embedded]:
+        ray, items, rows = self._ray, request.items, request.missing_rows()
         if not rows:
             return
         size = min(self._chunk_size, -(-len(rows) // self._pool.actors))
@@ -91,7 +94,7 @@ class RayEngine:
             **whole,
         ).map_batches(
             Worker,
-            fn_constructor_args=(self._setup, job.perturbation, attempts),
+            fn_constructor_args=(self._setup, request.perturbation, attempts),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors),
             **self._resources,
             **whole,
@@ -131,7 +134,7 @@ class RayEngine:
 
 
 def _call(setup: Setup, method: str, *arguments: object) -> object:
-    return getattr(Worker(setup), method)(*arguments)
+    return Worker(setup).answer(method, *arguments)
 
 
 def _unless_error(result: T | ClipcheckError) -> T:

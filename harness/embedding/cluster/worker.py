@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import pyarrow as pa
 
+from harness.data.given import ImageBytes
 from harness.data.perturb import Perturbation
 from harness.embedding.engine import LocalEngine
 from harness.embedding.items import Batch, Item, even_batches
@@ -31,15 +32,6 @@ class Attempts:
     def add(self, key: str) -> int:
         self._counts[key] += 1
         return self._counts[key]
-
-
-class Sent(NamedTuple):
-    """An image's bytes, as read on the driver's machine."""
-
-    content: bytes
-
-    def read(self) -> bytes:
-        return self.content
 
 
 class Chunk(NamedTuple):
@@ -74,8 +66,9 @@ def with_bytes(items: list[Item]) -> Chunk:
     chunk = Chunk([], {})
     for item in items:
         try:
-            is_text = isinstance(item.content, str)
-            chunk.items.append(item if is_text else item._replace(content=Sent(read_checked(item))))
+            if not isinstance(item.content, str):
+                item = item._replace(content=ImageBytes(read_checked(item)))
+            chunk.items.append(item)
         except DataError as error:
             chunk.unreadable[item.key] = str(error)
     return chunk
@@ -86,7 +79,7 @@ def read_chunks(table: Any) -> Any:
 
 
 class Worker:
-    """Loads the model once. An error meant for the user is returned, so it arrives as it is."""
+    """Loads the model once."""
 
     def __init__(
         self, setup: Setup, perturbation: Perturbation | None = None, attempts: Any = None
@@ -99,39 +92,37 @@ class Worker:
         return model, LocalEngine(model.load(self._setup.modality))
 
     def __call__(self, table: Any) -> Any:
-        return pa.concat_tables(to_table(self._embed(chunk)) for chunk in from_table(table))
+        results = (self.answer("embed", chunk) for chunk in from_table(table))
+        return pa.concat_tables(map(to_table, results))
 
-    def describe(self) -> tuple[Facts, int] | ClipcheckError:
+    def answer(self, method: str, *arguments: object) -> object:
+        """An error meant for the user is returned, so that it arrives as it is."""
+        try:
+            return getattr(self, method)(*arguments)
+        except ClipcheckError as error:
+            return error
+
+    def describe(self) -> tuple[Facts, int]:
         """The facts, and how many items keep this worker busy."""
-        try:
-            encoder = self._loaded[1].encoder
-            plan = encoder.plan(self._setup.cores)
-            return encoder.facts, plan.batch_size * plan.streams
-        except ClipcheckError as error:
-            return error
+        encoder = self._loaded[1].encoder
+        plan = encoder.plan(self._setup.cores)
+        return encoder.facts, plan.batch_size * plan.streams
 
-    def inspect(self, item: Item) -> dict[str, str] | ClipcheckError:
-        try:
-            return self._loaded[1].inspect(item)
-        except ClipcheckError as error:
-            return error
+    def inspect(self, item: Item) -> dict[str, str]:
+        return self._loaded[1].inspect(item)
 
-    def _embed(self, chunk: Chunk) -> Embedded | ClipcheckError:
+    def embed(self, chunk: Chunk) -> Embedded:
         import ray  # not above, where its absence would hide the hint to install it
 
         if chunk.items and ray.get(self._attempts.add.remote(chunk.items[0].key)) > 1 + RETRIES:
             names = listing(item.name for item in chunk.items)
-            return ModelError(
+            raise ModelError(
                 f"Ray workers died {1 + RETRIES} times on {names}; they may be short of memory"
             )
         batches: list[Batch] = []
-        try:
-            model, engine = self._loaded
-            plan = engine.encoder.plan(self._setup.cores)
-            pipeline = Pipeline(engine.encoder, plan, self._perturbation)
-            unreadable = pipeline.run(even_batches(chunk.items, plan), batches.append)
-        except ClipcheckError as error:
-            return error
-        facts = engine.facts
+        model, engine = self._loaded
+        plan, facts = engine.encoder.plan(self._setup.cores), engine.facts
+        pipeline = Pipeline(engine.encoder, plan, self._perturbation)
+        unreadable = pipeline.run(even_batches(chunk.items, plan), batches.append)
         section = vector_section(model.identity, self._setup.modality, facts, self._perturbation)
         return Embedded(batches, chunk.unreadable | unreadable, facts, section)

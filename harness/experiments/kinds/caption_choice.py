@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import model_validator
 
 from harness.errors import DataError, listing
-from harness.experiments.base import Declared, Experiment, Text, Texts
+from harness.experiments.base import Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import codes, joined, outcomes_of
@@ -13,6 +13,7 @@ from harness.experiments.showing import distributions, mistakes, share
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import TIE, paired_cosines
 from harness.metrics.statistics import formula
+from harness.records.base import Text, Texts
 from harness.records.wording import counted
 
 _WINOGROUND = {

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from harness.errors import DataError
-from harness.experiments.base import ANY, Declared, Text, Texts
+from harness.experiments.base import ANY, Declared
 from harness.experiments.folds import FoldedProbe, held_out
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
@@ -22,7 +22,7 @@ from harness.experiments.showing import distributions, side_of
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 from harness.records.axis import Axis, project
-from harness.records.base import Flags, Floats, Integers, Vectors
+from harness.records.base import Flags, Floats, Integers, Text, Texts, Vectors
 from harness.records.run import Metric
 from harness.records.wording import with_interval
 

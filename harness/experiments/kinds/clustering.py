@@ -4,14 +4,14 @@ import numpy as np
 from pydantic import Field
 
 from harness.errors import DataError
-from harness.experiments.base import Declared, Experiment, Seed, Texts
+from harness.experiments.base import MOST_TO_FIT, Declared, Experiment, Seed
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.sampling import MOST_TO_FIT, Labelled, outcomes_of, refuse_above
+from harness.experiments.sampling import Labelled, outcomes_of
 from harness.experiments.showing import MOST_POINTS, ROW, photos, share
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
-from harness.records.base import Floats, Integers
+from harness.records.base import Floats, Integers, Texts
 from harness.records.exhibits import Gallery, Scatter, Series
 from harness.records.outcomes import lowest
 from harness.records.wording import with_interval
@@ -23,6 +23,7 @@ MOST_SHOWN = 8
 class Clustering(Experiment):
     """k-means, against the labels where there are any."""
 
+    MOST_SAMPLES = MOST_TO_FIT
     # Float noise can send k-means to another local optimum, hence the wide tolerances.
     METRICS = {
         "nmi": Declared("Normalised mutual information with the labels", tolerance=0.05),
@@ -46,7 +47,6 @@ class Clustering(Experiment):
 
     def measure(self, lab: Lab) -> Measurement:
         samples = lab.samples
-        refuse_above(MOST_TO_FIT, samples, self.kind)
         labelled = Labelled.if_any(samples)
         count = self.clusters or (len(labelled.names) if labelled else 0)
         if not count:

@@ -7,23 +7,16 @@ from pydantic import Field
 from harness.data.images import size_of
 from harness.data.samples import Samples
 from harness.errors import DataError, listing
-from harness.experiments.base import NOT_NEGATIVE, Declared, Experiment, Text
+from harness.experiments.base import MOST_TO_FIT, NOT_NEGATIVE, Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.sampling import (
-    MOST_TO_FIT,
-    Labelled,
-    codes,
-    first_rows,
-    outcomes_of,
-    refuse_above,
-)
+from harness.experiments.sampling import Labelled, codes, first_rows, outcomes_of
 from harness.experiments.showing import MOST_BARS, distributions, photos, side_of
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import nearest
 from harness.metrics.statistics import formula
 from harness.metrics.weighted import auc
-from harness.records.base import Floats, Integers
+from harness.records.base import Floats, Integers, Text
 from harness.records.exhibits import Bars, Gallery, Photo
 from harness.records.run import Metric
 from harness.records.wording import counted, number, with_interval
@@ -58,6 +51,7 @@ class DataAudit(Experiment):
     """Faults of the dataset that can flatter or hurt a score. Rows with one id and one label
     count once."""
 
+    MOST_SAMPLES = MOST_TO_FIT
     DATASET_KEYS = ("data", "against")
     METRICS = {
         "exact_duplicates": _count("Images whose bytes repeat those of an earlier image", 0),
@@ -82,7 +76,6 @@ class DataAudit(Experiment):
     """The cosine from which two images are near copies."""
 
     def measure(self, lab: Lab) -> Measurement:
-        refuse_above(MOST_TO_FIT, lab.samples, self.kind)
         listed = lab.samples
         labels = listed.texts("label") if listed.has("label") else listed.ids
         entries = [f"{id}\0{label}" for id, label in zip(listed.ids, labels, strict=True)]

@@ -3,7 +3,6 @@ from pydantic import PositiveInt
 
 from harness.data.samples import Samples
 from harness.errors import DataError, listing
-from harness.experiments.base import Text
 from harness.experiments.folds import FoldedProbe, held_out
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
@@ -11,7 +10,7 @@ from harness.experiments.sampling import Labelled, outcomes_of
 from harness.experiments.showing import Confusion, mistakes, share
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
-from harness.records.base import Flags, Integers, Vectors
+from harness.records.base import Flags, Integers, Text, Vectors
 from harness.records.wording import counted
 
 

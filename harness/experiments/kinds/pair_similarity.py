@@ -34,8 +34,8 @@ class PairSimilarity(Experiment):
         }
         metrics = estimate(outcomes, formulas) | {"dimension": Metric(value=texts.shape[1])}
 
-        seen = {"Image": samples.ids[0], **lab.model.inspect_image(samples, 0)}
-        seen |= {"Caption": captions[0], **lab.model.inspect_text(captions[0])}
+        seen = {"Image": samples.ids[0], **lab.model.inspect(samples)}
+        seen |= {"Caption": captions[0], **lab.model.inspect(captions[:1])}
         weakest = np.argsort(cosines, kind="stable")[:ROW]
         shown = photos(samples, weakest, lambda row: f"{captions[row]} ({number(cosines[row])})")
         exhibits: list[Exhibit] = [

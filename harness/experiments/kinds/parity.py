@@ -1,7 +1,7 @@
 import numpy as np
 
 from harness.errors import ModelError, listing
-from harness.experiments.base import COSINE, Declared, Experiment, Text
+from harness.experiments.base import COSINE, Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import codes, first_rows, outcomes_of
@@ -9,7 +9,7 @@ from harness.experiments.showing import ROW, photos
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import nearest, paired_cosines
 from harness.metrics.statistics import formula
-from harness.records.base import Floats, Integers, Vectors
+from harness.records.base import Floats, Integers, Text, Vectors
 from harness.records.exhibits import Bars, Exhibit, Gallery
 from harness.records.outcomes import lowest
 from harness.records.wording import counted, number

@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness.experiments.base import ANY, Declared, Experiment, Text, Texts
+from harness.experiments.base import ANY, Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import Labelled, outcomes_of
@@ -14,6 +14,7 @@ from harness.experiments.separation import (
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 from harness.records.axis import Axis, project
+from harness.records.base import Text, Texts
 from harness.records.wording import number
 
 

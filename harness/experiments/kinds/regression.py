@@ -1,7 +1,7 @@
 import numpy as np
 
 from harness.errors import DataError
-from harness.experiments.base import Experiment, Seed, Text
+from harness.experiments.base import MOST_TO_FIT, Experiment, Seed
 from harness.experiments.folds import Folds
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
@@ -13,16 +13,18 @@ from harness.experiments.numeric import (
     numeric_target,
     ranking_sentence,
 )
-from harness.experiments.sampling import MOST_TO_FIT, groups_of, outcomes_of, refuse_above
+from harness.experiments.sampling import groups_of, outcomes_of
 from harness.experiments.showing import both_ends
 from harness.metrics.intervals import estimate
 from harness.records.axis import Axis
+from harness.records.base import Text
 
 
 class Regression(Experiment):
     """A number from the image: ridge regression on held-out folds that keep groups and copies
     together. The regularisation is chosen within each training fold."""
 
+    MOST_SAMPLES = MOST_TO_FIT
     METRICS = NUMERIC
 
     target: Text
@@ -36,7 +38,6 @@ class Regression(Experiment):
 
     def measure(self, lab: Lab) -> Measurement:
         samples = lab.samples
-        refuse_above(MOST_TO_FIT, samples, self.kind)
         target, truths = numeric_target(samples, self.target, self.log)
         groups = groups_of(samples)
         if (count := len(np.unique(groups))) < (needed := max(self.folds, 4)):

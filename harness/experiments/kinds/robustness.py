@@ -1,9 +1,9 @@
-from typing import Annotated, Literal
+from typing import Annotated, get_args
 
 import numpy as np
 from pydantic import Field
 
-from harness.data.perturb import Perturbation
+from harness.data.perturb import Damage, Perturbation
 from harness.experiments.base import COSINE, Declared, Seed
 from harness.experiments.classes import Worded
 from harness.experiments.lab import Lab
@@ -17,8 +17,6 @@ from harness.records.base import Floats, Vectors
 from harness.records.exhibits import Curve, Exhibit, Gallery, Series
 from harness.records.run import Metric
 from harness.records.wording import number, with_interval
-
-Damage = Literal["blur", "jpeg", "crop", "noise", "brightness"]
 
 
 class Robustness(Worded):
@@ -36,13 +34,7 @@ class Robustness(Worded):
         "worst_drop": Declared("The fall under the worst damage", "lower", (-1, 1), 0.02),
     }
 
-    perturbations: Annotated[list[Damage], Field(min_length=1)] = [
-        "blur",
-        "jpeg",
-        "crop",
-        "noise",
-        "brightness",
-    ]
+    perturbations: Annotated[list[Damage], Field(min_length=1)] = list(get_args(Damage))
     """The kinds of damage."""
     strengths: Annotated[list[Annotated[int, Field(ge=1, le=5)]], Field(min_length=1)] = [1, 3, 5]
     """From 1 (slight) to 5 (severe). Each damage at each strength embeds the dataset once."""

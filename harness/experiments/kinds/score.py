@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import field_validator, model_validator
 
 from harness.errors import DataError, ModelError
-from harness.experiments.base import Declared, Experiment, Text, Texts
+from harness.experiments.base import Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
 from harness.experiments.numeric import (
@@ -29,7 +29,7 @@ from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 from harness.models.user_code import UserCode
 from harness.records.axis import Axis, project
-from harness.records.base import Floats, Spec, SuitePath
+from harness.records.base import Floats, Spec, SuitePath, Text, Texts
 
 
 class Poles(Spec):

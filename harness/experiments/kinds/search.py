@@ -4,15 +4,16 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from harness.errors import DataError, ModelError, listing
-from harness.experiments.base import Declared, Experiment, Text
+from harness.experiments.base import Declared, Experiment
+from harness.experiments.index import Index
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.queries import Index, Queries, Query
+from harness.experiments.queries import Queries, Query
 from harness.experiments.showing import ROW, share
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import nearest, retrieval
 from harness.metrics.statistics import formula
-from harness.records.base import Floats, SuitePath, Vectors
+from harness.records.base import Floats, SuitePath, Text, Vectors
 from harness.records.exhibits import Bars, Gallery, Photo
 from harness.records.wording import counted, number
 

@@ -9,11 +9,11 @@ from pydantic import Field, PositiveInt, model_validator
 from harness.data.samples import Samples
 from harness.embedding.embedder import Embedder
 from harness.embedding.timing import Round, Stopwatch
+from harness.embedding.yardstick import yardstick_seconds
 from harness.experiments.base import NOT_NEGATIVE, Declared, Experiment
 from harness.experiments.lab import Lab, Rounds
 from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import outcomes_of
-from harness.experiments.yardstick import yardstick_seconds
 from harness.metrics.intervals import mean_spread
 from harness.records.base import Floats
 from harness.records.exhibits import Bars

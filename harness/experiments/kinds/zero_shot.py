@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from harness.errors import DataError, listing
-from harness.experiments.base import Declared, Text
+from harness.experiments.base import Declared
 from harness.experiments.classes import Worded
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
@@ -11,7 +11,7 @@ from harness.experiments.showing import Confusion, mistakes, share
 from harness.metrics.intervals import estimate
 from harness.metrics.ranking import contest, precision_at_positives, score_blocks
 from harness.metrics.statistics import formula
-from harness.records.base import Integers, Vectors
+from harness.records.base import Integers, Text, Vectors
 from harness.records.exhibits import Bars, Exhibit
 from harness.records.wording import counted
 

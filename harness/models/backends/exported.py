@@ -12,9 +12,9 @@ import numpy as np
 from harness.errors import ModelError, import_extra, listing
 from harness.models.checkpoint import Checkpoint, loading, settings_files
 from harness.models.encoder import Facts, Modality, Plan
-from harness.models.families import has_text_tower, require_tower
+from harness.models.families import has_text_tower
 from harness.models.inputs import Arrays, Prepared, collate, load_config, load_inputs
-from harness.models.probes import least_cosine, probes
+from harness.models.probe_inputs import least_cosine, probes
 from harness.models.spec import ModelSpec
 from harness.records.base import Vectors
 
@@ -43,7 +43,6 @@ class OnnxModel:
         return _graph(self.spec.variant, self.checkpoint.files, modality)
 
     def load(self, modality: Modality) -> "OnnxEncoder":
-        require_tower(self, modality, self.spec.label)
         if not (graph := self.graph(modality)):
             raise ModelError(
                 f"{self.spec.label} has no text_model to go with {self.graph('image')}"

@@ -83,8 +83,6 @@ class FactoryModel:
 
     def load(self, modality: Modality) -> "FactoryEncoder":
         made, code, _ = self._made
-        if modality == "text" and not self.has_text:
-            raise ModelError(f"{self.spec.label} cannot embed texts: it has no embed_texts method")
         return FactoryEncoder(made, _METHODS[modality], code, self.spec.label)
 
 

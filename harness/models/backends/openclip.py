@@ -38,8 +38,8 @@ class OpenClipModel:
     def load(self, modality: Modality) -> Encoder:
         open_clip = import_extra("open_clip", "open-clip")
         from harness.models.devices import choose_device
-        from harness.models.running import CpuUse, TorchEncoder, autocast, library_precision
         from harness.models.stock import logit_scale
+        from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
 
         spec = self.spec
         device = choose_device(spec.device)

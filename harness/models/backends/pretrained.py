@@ -6,7 +6,7 @@ from harness.errors import ModelError, import_extra
 from harness.models.backends.sentence import SentenceModel
 from harness.models.checkpoint import Checkpoint, loading
 from harness.models.encoder import Encoder, Modality, Model
-from harness.models.families import has_text_tower, require_tower
+from harness.models.families import has_text_tower
 from harness.models.hub import is_weights
 from harness.models.spec import ModelSpec
 from harness.storage.machine import core_share
@@ -43,7 +43,6 @@ class PretrainedModel:
         self.identity = checkpoint.identity() + (adapter.identity("peft") if adapter else "")
 
     def load(self, modality: Modality) -> Encoder:
-        require_tower(self, modality, self.spec.label)
         if self.adapter:
             import_extra("peft", "lora")
         from harness.models.devices import threads

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from harness.errors import ModelError, import_extra
 from harness.models.checkpoint import Checkpoint, loading
 from harness.models.encoder import Encoder, Modality
-from harness.models.families import has_text_tower, require_tower
+from harness.models.families import has_text_tower
 from harness.models.spec import ModelSpec
 
 
@@ -28,7 +28,6 @@ class SentenceModel:
         self.identity = None if spec.as_shipped else checkpoint.identity("sentence-transformers")
 
     def load(self, modality: Modality) -> Encoder:
-        require_tower(self, modality, self.spec.label)
         import_extra("sentence_transformers", "sentence-transformers")
         from harness.models.sentence_encoder import sentence_encoder
 

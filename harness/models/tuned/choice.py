@@ -9,10 +9,10 @@ from harness.errors import ClipcheckError
 from harness.models.devices import choose_device, is_native, threads
 from harness.models.encoder import Facts
 from harness.models.inputs import ImageInputs, Inputs, collate
-from harness.models.probes import least_cosine, probes
-from harness.models.running import CpuUse, TorchEncoder
+from harness.models.probe_inputs import least_cosine, probes
 from harness.models.spec import ModelSpec
 from harness.models.stock import Stock, stock_encoder
+from harness.models.torch_encoder import CpuUse, TorchEncoder
 from harness.models.tuned.kernels import ROWS
 from harness.models.tuned.layout import Layout, NotCovered, layout_of
 from harness.models.tuned.pixels import BytePixels

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from harness.data.load import samples_of
+from harness.data.given import samples_of
 from harness.data.perturb import Perturbation
 from harness.embedding.cluster.connection import connect, loopback_only
 from harness.embedding.embedder import Embedder
@@ -71,7 +71,7 @@ class TestTwoNodes:
         for number, file in enumerate(files):
             file.write_bytes(png(number))
         embedder = Embedder("ray", spec, ray=address)
-        assert embedder.inspect_image(photos([1]), 0) == {}
+        assert embedder.inspect(photos([1])) == {}
         shutil.rmtree(tmp_path / "code")
 
         vectors = embedder.images(samples_of(files))

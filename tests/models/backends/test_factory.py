@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from harness.embedding.embedder import Embedder
 from harness.errors import ModelError
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
@@ -119,8 +120,8 @@ def test_a_fault_in_the_users_code_is_shown(tmp_path, source, message):
 def test_a_missing_file_or_text_method_is_named(tmp_path):
     with pytest.raises(ModelError, match=r"embed\.py does not exist"):
         model(tmp_path)
-    with pytest.raises(ModelError, match="no embed_texts"):
-        model(write(tmp_path, 2)).load("text")
+    with pytest.raises(ModelError, match="embeds only images"):
+        Embedder("ours", model(write(tmp_path, 2)).spec).texts(["a"])
 
 
 def test_the_example_in_the_docs_runs(tmp_path):

@@ -10,6 +10,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from harness.embedding.embedder import Embedder
 from harness.errors import ClipcheckError, ModelError
 from harness.models import checkpoint
 from harness.models.registry import resolve
@@ -68,8 +69,8 @@ def test_only_the_needed_tower_is_loaded(built):
 def test_an_image_only_model_says_so(built):
     model = resolve(ModelSpec(id=str(built("dinov2"))))
     assert not model.has_text
-    with pytest.raises(ModelError, match="image-only"):
-        model.load("text")
+    with pytest.raises(ModelError, match="embeds only images"):
+        Embedder("dino", model.spec).texts(["a"])
 
 
 @pytest.mark.parametrize("kind", ["CLIPVisionModelWithProjection", "SiglipVisionModel"])

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from harness.errors import ModelError
-from harness.models import running
+from harness.models import torch_encoder
 from harness.models.tuned import kernels, routes
 from tests.models import tiny
 from tests.models.reference import ITEMS, cosine, embed, expected, load
@@ -91,7 +91,7 @@ def test_fast_takes_the_quickest_precision_that_stays_close(built, monkeypatch):
 
 def test_emulated_bf16_is_avoided_or_noted(built, monkeypatch):
     timings(monkeypatch, "bf16")
-    for module in (routes, running):
+    for module in (routes, torch_encoder):
         monkeypatch.setattr(module, "is_native", lambda *_: False)
     for backend in ("auto", "transformers"):
         fast, asked = (

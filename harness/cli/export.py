@@ -1,0 +1,11 @@
+from argparse import Namespace
+
+from harness.models.export import export_onnx
+
+
+def main(args: Namespace) -> None:
+    folder = export_onnx(args.model, args.folder, int8=args.int8)
+    print(
+        f"Exported. In a suite: {{id: {folder}, backend: onnx}}"
+        + "; add variant: int8 for the quantised copy" * args.int8
+    )

@@ -1,0 +1,55 @@
+import io
+from argparse import Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import pytest
+
+from harness.cli.run import ONLY_SUITES
+from harness.errors import ClipcheckError, SuiteError, listing
+from harness.plugin.items import SuiteFile
+from harness.records.wording import counted
+from harness.reports.terminal import inert
+from harness.runner.settings import Settings
+from harness.runner.validation import problems_of
+from harness.suite.load import load_suite
+
+
+class _SuiteFiles:
+    """Those that `clipcheck run` would run."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.found: list[Path] = []
+        with redirect_stdout(io.StringIO()):
+            pytest.main([*paths, *ONLY_SUITES, "--collect-only"], plugins=[self])
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, SuiteFile):
+            self.found.append(collector.path)
+
+
+def main(args: Namespace) -> int:
+    settings = Settings(models=dict(args.model or []), data=dict(args.data or []))
+    if not (files := _SuiteFiles(args.paths).found):
+        raise ClipcheckError(
+            "no suite was found; give its path, or write one with `clipcheck init`"
+        )
+    suites, problems = [], []
+    for file in files:
+        try:
+            suites.append(suite := settings.applied_to(load_suite(file)))
+        except SuiteError as error:
+            problems += str(error).splitlines()
+            continue
+        unchecked: list[str] = []
+        problems += problems_of(suite, unchecked)
+        if unchecked:
+            print(
+                inert(f"{suite.name}: not checked, as they need a download: {listing(unchecked)}")
+            )
+    if not problems:
+        settings.check_against(suites)
+    for problem in problems:
+        print(inert(problem))
+    print(f"{counted(len(files), 'suite')}, {counted(len(problems), 'problem')}.")
+    return 2 if problems else 0

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import pytest
+
+
+def test_validate_lists_every_problem_without_a_model(world, capsys):
+    world.shop().write(
+        {
+            "fine": {"kind": "zero_shot"},
+            "column": {"kind": "regression", "target": "prize"},
+            "label": {"kind": "centroid_gap", "positive": "boots"},
+        },
+        {"toy": "some/model-that-is-never-fetched", "lost": "../lost.py:make"},
+        {"empty": {"folder": "nowhere"}},
+    )
+    Path("photos/3.png").write_text("no image")
+    Path("suites/typo.yaml").write_text("modles: {}")
+    assert world.command("validate") == 2
+    output = capsys.readouterr().out
+    for words in ("lost.py does not exist", "3.png", "'empty'", "'price'?", "'boot'?", "'models'?"):
+        assert words in output
+    world.shop().write({"fine": {"kind": "zero_shot"}}, {"toy": "some/model"})
+    assert world.command("validate", world.suite) == 0
+
+
+def test_likely_slips_lead_to_their_fix(world, capsys):
+    world.shop().write({"it": {"kind": "zero_shot", "expect": {"top1": {"min": 90}}}})
+    assert world.command("validate") == 2
+    with pytest.raises(SystemExit):
+        world.command("run", "--update-baselines")
+    assert world.command("compare", "a", "b") == 2
+    output = "".join(capsys.readouterr())
+    for words in ("top1 lies from 0 to 1", "did you mean --update-baseline?", "results:a"):
+        assert words in output
