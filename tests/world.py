@@ -15,6 +15,9 @@ from harness import Settings, run_suite
 from harness.cli import main
 
 TOY = "table_model.py:TableModel"
+GOOD = {"kind": "zero_shot", "expect": {"top1": {"min": 0.5}}}
+BAD = {"kind": "zero_shot", "expect": {"top1": {"min": 0.99}}}
+QUIET = ["-p", "no:hypothesispytest", "-p", "no:anyio"]
 
 
 def unit(vectors):

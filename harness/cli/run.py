@@ -27,7 +27,9 @@ def main(args: Namespace, *first: str) -> int:
                 options.append(f"--clipcheck-{name}" + ("" if value is True else f"={value}"))
     arguments = [*first, *ONLY_SUITES, *options, *args.for_pytest]
     code = pytest.main(arguments, plugins=[_Command(args.words)])
-    if code == pytest.ExitCode.NO_TESTS_COLLECTED and not {"-k", "-m"} & set(args.for_pytest):
+    if code == pytest.ExitCode.NO_TESTS_COLLECTED and not {"-k", "-m", "--lf"} & set(
+        args.for_pytest
+    ):
         print(
             "No case ran. Suites are YAML files under suites/; `clipcheck init FOLDER` writes one."
         )

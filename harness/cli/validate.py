@@ -7,7 +7,6 @@ import pytest
 
 from harness.cli.run import ONLY_SUITES
 from harness.errors import ClipcheckError, SuiteError, listing
-from harness.plugin.items import SuiteFile
 from harness.records.wording import counted
 from harness.reports.terminal import inert
 from harness.runner.settings import Settings
@@ -15,22 +14,22 @@ from harness.runner.validation import problems_of
 from harness.suite.load import load_suite
 
 
-class _SuiteFiles:
+def _suite_files(paths: list[str]) -> list[Path]:
     """Those that `clipcheck run` would run."""
+    found: list[Path] = []
 
-    def __init__(self, paths: list[str]) -> None:
-        self.found: list[Path] = []
-        with redirect_stdout(io.StringIO()):
-            pytest.main([*paths, *ONLY_SUITES, "--collect-only"], plugins=[self])
+    class Listener:
+        def pytest_unconfigure(self, config: pytest.Config) -> None:
+            found.extend(getattr(config.pluginmanager.getplugin("clipcheck-session"), "met", []))
 
-    def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if isinstance(collector, SuiteFile):
-            self.found.append(collector.path)
+    with redirect_stdout(io.StringIO()):
+        pytest.main([*paths, *ONLY_SUITES, "--collect-only"], plugins=[Listener()])
+    return list(dict.fromkeys(found))
 
 
 def main(args: Namespace) -> int:
     settings = Settings(models=dict(args.model or []), data=dict(args.data or []))
-    if not (files := _SuiteFiles(args.paths).found):
+    if not (files := _suite_files(args.paths)):
         raise ClipcheckError(
             "no suite was found; give its path, or write one with `clipcheck init`"
         )

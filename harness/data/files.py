@@ -5,8 +5,10 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from harness.data.names import folded, writable
@@ -20,6 +22,7 @@ from harness.storage.stamps import hash_files
 
 MAX_FILE_BYTES = 2 * 1024**3
 MOST_LISTED = 200
+_MOST_SEARCHED = 20_000
 _JUNK = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 
 
@@ -152,12 +155,24 @@ class NamedImages:
             raise DataError(
                 f"{counted(len(failed), 'image is', 'images are')} missing or unreadable (paths "
                 f"start from {self.root.resolve().name!r}): {listing(failed, MOST_LISTED)}"
+                + self._near_miss(next(names[t] for t, path in paths.items() if path in problems))
             )
         return Gathered(
             [names[text] for text in references],
             [ImageFile(paths[text]) for text in references],
             [digests[paths[text]] for text in references],
         )
+
+    def _near_miss(self, name: str) -> str:
+        """A table often leaves out the extension or the subfolder."""
+        with suppress(DataError):
+            for path in islice(walk(self.root), _MOST_SEARCHED):
+                stem, suffix = posixpath.splitext(path)
+                for whole, end in ((path, ""), (stem, suffix)):
+                    if path != name and f"/{whole}".endswith(f"/{name}"):
+                        template = f"{whole.removesuffix(name)}{{COLUMN}}{end}"
+                        return f'; there is {path!r}, so try `image: "{template}"`'
+        return ""
 
     def _names(self, spellings: dict[str, str]) -> dict[str, str]:
         """Paths from the root; for absolute ones outside it, from the folder that they share."""

@@ -1,5 +1,6 @@
 """A loaded dataset: columns, with each image's bytes read on demand."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, overload
@@ -116,6 +117,8 @@ class Samples:
     def _cells(self, column: str) -> list[str]:
         if (found := find(column, self.frame.columns)) is None:
             hint = _HOW_TO_GET.get(column, "") + suggestion(column, self.frame.columns)
+            if unread := next((note for note in self.notes if _TABLE.search(note)), None):
+                hint += f"\n{unread} To read a table, name it with `table:`."
             raise DataError(f"dataset {self.name!r} has no column {column!r}{hint}")
         cells = self.frame[found]
         if not isinstance(cells.dtype, pd.StringDtype):
@@ -123,6 +126,7 @@ class Samples:
         return converted(cells.fillna(""))
 
 
+_TABLE = re.compile(r"^Passed over .* of another kind: .*\.(csv|tsv|xlsx|jsonl?|parquet)\b", re.I)
 _HOW_TO_GET = {
     "label": " (put the images in a subfolder for each label, or name a column with `label:`)",
     "caption": " (put x.txt beside x.jpg, or name a column with `caption:`)",

@@ -15,7 +15,7 @@ from harness.data.select import ROLES
 from harness.data.sources.coco import read_captions
 from harness.data.sources.folder import METADATA, caption_files, is_image
 from harness.data.sources.shards import TAR_ENDINGS
-from harness.errors import DataError
+from harness.errors import DataError, listing
 from harness.storage.downloads import is_url
 
 Keys = dict[str, str | list[str]]
@@ -58,6 +58,9 @@ def survey(folder: Path) -> Survey:
     candidates.sort(key=lambda name: "test" not in name.lower())
     for name in candidates[:_MOST_TRIED]:
         if fit := _as_coco(folder, name, images) or _as_table(folder, name, images, candidates):
+            unread = [other for other in candidates if other.endswith((".csv", ".tsv", ".xlsx"))]
+            if unread := [other for other in unread if other != name and "table" in fit.keys]:
+                return replace(fit, found=f"{fit.found} (`table:` could also be {listing(unread)})")
             return fit
     if not images:
         raise DataError(f"there are no images, shards or tables of images in {str(folder)!r}")

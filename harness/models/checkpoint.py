@@ -15,12 +15,23 @@ from harness.records.base import grouped
 from harness.storage.hashing import digest_of, source_digest, versions
 from harness.storage.stamps import file_digests
 
-_LIBRARIES = ("numpy", "pillow", "sentencepiece", "tokenizers", "torch", "transformers")
+_LIBRARIES = (
+    "numpy",
+    "pillow",
+    "sentencepiece",
+    "tokenizers",
+    "torch",
+    "torchvision",
+    "transformers",
+)
 _SETTINGS = re.compile(
     r".*(config|token|vocab|merges|modules).*\.(json|txt)|.*\.(model|codes|jinja|py|tiktoken)"
 )
+_ELSEWHERE = re.compile(rb'"[\w.-]+/[\w.-]+--\w+\.\w+"|"transformers_weights"')
 _NO_MODULE = re.compile(r"checkpoint-|onnx|openvino")
-_SAFE_WEIGHTS = re.compile(r"(adapter_)?model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
+_SAFE_WEIGHTS = re.compile(
+    r"(adapter_)?model((\.safetensors)?-\d+-of-\d+)?\.safetensors(\.index\.json)?"
+)
 _PICKLED_WEIGHTS = re.compile(r"(adapter|pytorch)_model(-\d+-of-\d+)?\.bin(\.index\.json)?")
 
 
@@ -88,8 +99,16 @@ class Checkpoint:
         except (OSError, ValueError) as error:
             raise ModelError(f"cannot read {name} of {self.spec.label}: {error}") from error
 
-    def identity(self, *libraries: str) -> str:
-        """A hash of the files, the options, the libraries and our own code."""
+    def identity(self, *libraries: str) -> str | None:
+        """A hash of the files, the options, the libraries and our own code.
+
+        There is none if the settings send transformers to code or weights that are not among them.
+        """
+        for name in self.files:
+            if name.endswith("config.json") and _ELSEWHERE.search(
+                (self.folder / name).read_bytes()
+            ):
+                return None
         options = self.spec.model_dump(exclude={"id", "revision", "optional"})
         code = versions(*_LIBRARIES, *libraries), source_digest("models")
         return digest_of(self.revision, sorted(self.files), options, code)

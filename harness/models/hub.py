@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import DownloadError
 from harness.storage.atomic import write_atomically
+from harness.storage.hub import asking_the_hub
 from harness.storage.store import Store
 
 TIMEOUT_SECONDS = 10.0
@@ -25,27 +27,30 @@ def snapshot(repository: str, revision: str | None, choose: Choose) -> tuple[Pat
     ref = home / "refs" / revision
     commit = ref.read_text().strip() if ref.is_file() else revision
     folder = home / "snapshots" / commit
-    known = bool(_COMMIT.fullmatch(commit))
-    listed = _listing(home, commit) if known else None
-    if listed and all((folder / name).is_file() for name in choose(listed)):
-        return folder, choose(listed)
+    if _COMMIT.fullmatch(commit):
+        needed = choose(_listing(repository, commit))
+        if needed and all((folder / name).is_file() for name in needed):
+            return folder, needed
     try:
-        commit, listed = _download(repository, commit, choose)
+        commit, needed = _download(repository, commit, choose)
     except DownloadError:
         # Another tool may have cached all that matters, and left no list of the files.
-        cached = choose(files_in(folder)) if known else []
-        lacking = set(choose(listed or cached)) - set(cached)
-        if lacking or not any(map(is_weights, cached)):
+        cached = choose(files_in(folder))
+        if not any(map(is_weights, cached)):
+            raise
+        lacking = set(choose(_listing(repository, commit))) - set(cached)
+        if any(not name.endswith(".py") for name in lacking):  # Lacking code fails on loading.
             raise
         return folder, cached
-    if not known and not commit.startswith(revision):
+    if not _COMMIT.fullmatch(revision):
         write_atomically(ref, commit)
-    return home / "snapshots" / commit, choose(listed)
+    return home / "snapshots" / commit, needed
 
 
 def files_in(folder: Path) -> list[str]:
-    """As deep as a model's files lie."""
-    paths = [path for pattern in ("*", "*/*") for path in folder.glob(pattern) if path.is_file()]
+    """As deep as a model's files lie; sentence-transformers nests the modules of a router."""
+    patterns = ["*", "*/*", "*/*/*"][: 3 if (folder / "modules.json").exists() else 2]
+    paths = [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
     names = [path.relative_to(folder).as_posix() for path in paths]
     return sorted(name for name in names if "/." not in f"/{name}")
 
@@ -54,48 +59,34 @@ def is_weights(name: str) -> bool:
     return name.endswith((".safetensors", ".bin", ".onnx", ".pt", ".pth"))
 
 
-def _listing(home: Path, commit: str) -> list[str] | None:
+def _listing(repository: str, commit: str) -> list[str]:
     """The commit's files, as we or `snapshot_download` noted them: a snapshot may be partial."""
     for _, noted in Store("hub listings").get_many([commit]):
         return list(json.loads(noted))
-    try:
-        return list(json.loads((home / "trees" / f"{commit}.json").read_bytes())["files"])
-    except (OSError, ValueError, KeyError):
-        return None
+    from huggingface_hub import errors, get_cached_repo_tree
+
+    with suppress(errors.CachedRepoTreeNotFoundError):
+        return [file.path for file in get_cached_repo_tree(repository, revision=commit)]
+    return []
 
 
 def _download(repository: str, revision: str, choose: Choose) -> tuple[str, list[str]]:
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    import huggingface_hub as hf
 
     try:
-        # Unlike snapshot_download, this call returns when a server stays silent.
-        info = HfApi().model_info(repository, revision=revision, timeout=TIMEOUT_SECONDS)
-        commit, listed = str(info.sha), [file.rfilename for file in info.siblings or []]
-        Store("hub listings").put_many({commit: json.dumps(listed).encode()})
-        for name in choose(listed):
-            # So does this one, where hf_hub_download would go on trying for minutes.
-            url = hf_hub_url(repository, name, revision=commit)
-            get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
-            hf_hub_download(repository, name, revision=commit)
-    except Exception as error:  # the hub's errors share no base class
-        raise DownloadError(f"cannot fetch the model {repository}: {_reason(error)}") from error
-    return commit, listed
-
-
-def _reason(error: BaseException) -> str:
-    kind = type(error).__name__
-    if kind == "LocalEntryNotFoundError" and error.__cause__:
-        return _reason(error.__cause__)
-    if kind == "RevisionNotFoundError":
-        return "the hub has no such revision of it"
-    if kind == "OfflineModeIsEnabled":
-        return "it is not in the local cache, and HF_HUB_OFFLINE is set"
-    if "Timeout" in kind:
-        return f"the hub did not answer within {TIMEOUT_SECONDS:g} s"
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if status in (401, 403, 404):
-        return (
-            f"the hub answered {status}, and there is no folder of that name; "
-            "check the id, and set HF_TOKEN if the model is private or gated"
-        )
-    return f"the hub answered {status}" if status else f"{kind}: {str(error).strip()}"
+        with asking_the_hub(f"the model {repository}", TIMEOUT_SECONDS):
+            info = hf.HfApi().model_info(repository, revision=revision)
+            commit, listed = str(info.sha), [file.rfilename for file in info.siblings or []]
+            Store("hub listings").put_many({commit: json.dumps(listed).encode()})
+            for name in choose(listed):
+                if not hf.try_to_load_from_cache(repository, name, revision=commit):
+                    # hf_hub_download retries a busy server, but also a silent one, for minutes.
+                    with suppress(hf.errors.HfHubHTTPError):
+                        url = hf.hf_hub_url(repository, name, revision=commit)
+                        hf.get_hf_file_metadata(url, timeout=hf.constants.HF_HUB_ETAG_TIMEOUT)
+                hf.hf_hub_download(repository, name, revision=commit)
+    except DownloadError:
+        raise
+    except Exception as error:  # A full disk, Xet, an invalid id: they share no base class.
+        raise DownloadError(f"cannot fetch the model {repository}: {error}") from error
+    return commit, choose(listed)

@@ -37,6 +37,9 @@ def load_config(folder: Path, trusted: bool) -> Any:
     if "AutoModel" in (getattr(config, "auto_map", None) or {}) and not trusted:
         # transformers would run its own class for that model type, in place of the checkpoint's.
         raise ValueError("the checkpoint needs trust_remote_code")
+    config.return_dict = True
+    if hasattr(config, "mask_ratio"):  # ViT-MAE hides patches at random, even when it evaluates.
+        config.mask_ratio = 0.0
     return config
 
 

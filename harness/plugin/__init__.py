@@ -3,20 +3,20 @@
 PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would warn.
 """
 
-import os
-from collections.abc import Iterator
-from fnmatch import fnmatch
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from harness.plugin.discovery import is_ignored, is_suite, suites_missed
 from harness.plugin.options import OPTIONS
+from harness.plugin.results import Results, trouble_in
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
 
-SUFFIXES = (".yaml", ".yml")
 _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
 
 
@@ -39,6 +39,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "clipcheck: a case of a YAML suite; its kind marks it too")
+    results = Results(lambda manifest: _session(config).adopt(manifest))
+    config.pluginmanager.register(results, "clipcheck-results")
+    # pytest-benchmark, which came with us, makes this in every run. It stays if it is used.
+    if not (litter := Path(".benchmarks").absolute()).exists():
+        config.add_cleanup(lambda: _remove_if_empty(litter))
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _session(config: pytest.Config) -> "SuiteSession":
@@ -46,51 +56,33 @@ def _session(config: pytest.Config) -> "SuiteSession":
     if _SESSION not in config.stash:
         from harness.plugin.session import SuiteSession
 
-        config.stash[_SESSION] = SuiteSession(config)
+        config.stash[_SESSION] = SuiteSession(
+            config, config.pluginmanager.getplugin("clipcheck-results")
+        )
         config.pluginmanager.register(config.stash[_SESSION], "clipcheck-session")
     return config.stash[_SESSION]
 
 
-def _is_suite(path: Path, session: pytest.Session) -> bool:
-    config = session.config
-    # A folder called suites counts only from the project's root down.
-    inside = path.is_relative_to(config.rootpath)
-    name = (path.relative_to(config.rootpath.parent) if inside else path).as_posix()
-    if any(fnmatch(f"/{name}", f"*/{pattern}") for pattern in config.getini("clipcheck_suites")):
-        return True
-    here = config.invocation_params.dir
-    given = any(session.isinitpath(each) for each in (path, *path.parents) if each != here)
-    return given and config.getoption("clipcheck_only")
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
-    """Unit tests are not suites, and pytest would be slow to walk a folder of photos."""
-    if not config.getoption("clipcheck_only"):
-        return None
-    walk = (name for _, _, names in os.walk(collection_path) for name in names)
-    names = walk if collection_path.is_dir() else [collection_path.name]
-    return None if any(name.lower().endswith(SUFFIXES) for name in names) else True
+@pytest.hookimpl(wrapper=True)
+def pytest_ignore_collect(
+    collection_path: Path, config: pytest.Config
+) -> Generator[None, Any, Any]:
+    return is_ignored(collection_path, config, (yield))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() in SUFFIXES and _is_suite(file_path, parent.session):
+    if is_suite(file_path, parent.session):
         return _session(parent.config).collector(file_path, parent)
     return None
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_testnodedown(node: Any) -> None:
-    """xdist's controller collects nothing, so its workers say which suites they met."""
-    if manifest := getattr(node, "workeroutput", {}).get("clipcheck"):
-        _session(node.config).adopt(manifest)
-
-
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_setupnodes(config: pytest.Config) -> None:
-    from harness.plugin.results import Results
-
-    Results.of(config)
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    report = yield
+    if isinstance(collector, pytest.Directory):
+        for path in suites_missed(collector, report):
+            _session(collector.config).miss(path, trouble_in(report))
+    return report
 
 
 @pytest.fixture(scope="session")

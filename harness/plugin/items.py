@@ -44,11 +44,11 @@ class CaseItem(pytest.Function):
             def rounds(set_up: Step, one_round: Step, count: int) -> None:
                 benchmark.pedantic(one_round, setup=set_up, rounds=count)
 
+            # A case that ends before its rounds should not also warn of an unused fixture.
+            self.addfinalizer(lambda: setattr(benchmark, "skipped", benchmark.stats is None))
             try:
                 self._run(rounds)
             finally:
-                # A case that ends before its rounds should not also warn of an unused fixture.
-                benchmark.skipped = benchmark.stats is None
                 benchmark.extra_info.update(self.user_properties)
 
         benchmarked = case.experiment.TIMED and suites.config.pluginmanager.hasplugin("benchmark")

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Generator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
@@ -30,8 +30,9 @@ _ONLY_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_
 
 
 class SuiteSession:
-    def __init__(self, config: pytest.Config) -> None:
-        self.config, self._heard = config, Results.of(config)
+    def __init__(self, config: pytest.Config, reported: Any) -> None:
+        self.config = config
+        self._reported: Results = reported
         option = config.option
         self._settings = Settings(
             results=config.invocation_params.dir / (option.clipcheck_results or "results"),
@@ -45,11 +46,14 @@ class SuiteSession:
         )
         self._worker: str | None = getattr(config, "workerinput", {}).get("workerid")
         self._only_looking = any(map(config.getoption, _ONLY_LOOKING))
+        self.met: list[Path] = []
         self._suites: dict[str, Suite] = {}
         self._invalid: list[str] = []
         self._selected: dict[str, str] = {}
         """Case ids by node id."""
-        self._has_timed_case = False
+        self._missed: dict[str, tuple[str, str]] = {}
+        """The status and the reason of each case that pytest did not collect, by its id."""
+        self._has_timed_case = self._manifest_sent = False
         self._run: RunRecord | None = None
         self._write_error = ""
         for kind in kinds():
@@ -80,21 +84,41 @@ class SuiteSession:
         return SuiteFile.from_parent(parent, path=path, nodeid=nodeid, suites=self)
 
     def meet(self, path: Path) -> Suite:
+        self.met.append(path)
         try:
-            if not (self._suites or self._invalid or self._only_looking):
+            if len(self.met) == 1 and not self._only_looking:
                 mark_incomplete(self._settings)
             return self._load(path)
         except ClipcheckError as error:
             self._invalid.append(str(error))
             raise SuiteError(error) from error
 
+    def miss(self, path: Path, trouble: tuple[str, str]) -> None:
+        with suppress(SuiteError):
+            self._missed |= {case.id: trouble for case in self.meet(path).cases}
+
     def _load(self, path: Path) -> Suite:
         if str(path) not in self._suites:
-            self._suites[str(path)] = self._settings.applied_to(load_suite(path, self._root(path)))
+            suite = self._settings.applied_to(load_suite(path, self._root(path)))
+            if any(other.name == suite.name for other in self._suites.values()):
+                raise SuiteError(
+                    f"two suites of different projects are named {suite.name}, so they would "
+                    "share results and a baseline; run each from its own project"
+                )
+            self._suites[str(path)] = suite
         return self._suites[str(path)]
+
+    def _manifest(self) -> dict[str, Any]:
+        return {
+            "suites": list(self._suites),
+            "selected": self._selected,
+            "missed": self._missed,
+            "invalid": self._invalid,
+        }
 
     def adopt(self, manifest: dict[str, Any]) -> None:
         self._selected |= manifest["selected"]
+        self._missed |= manifest["missed"]
         self._invalid += manifest["invalid"]
         for path in manifest["suites"]:
             try:
@@ -128,6 +152,8 @@ class SuiteSession:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
+        if self._worker and not self._manifest_sent:  # It may not live to send it at the end.
+            report.clipcheck_manifest, self._manifest_sent = self._manifest(), True
         if isinstance(item, CaseItem) and item.result and report.when == "call":
             report.clipcheck_result, item.result = item.result.model_dump_json(), None
         return report
@@ -136,11 +162,7 @@ class SuiteSession:
         if "runner" in vars(self):
             self.runner.close()
         if self._worker:
-            self.config.workeroutput["clipcheck"] = {  # type: ignore[attr-defined]
-                "suites": list(self._suites),
-                "selected": self._selected,
-                "invalid": self._invalid,
-            }
+            self.config.workeroutput["clipcheck"] = self._manifest()  # type: ignore[attr-defined]
             return
         if self._only_looking or not (self._suites or self._invalid):
             return
@@ -148,26 +170,31 @@ class SuiteSession:
             self._run = self._record(session)
         except ClipcheckError as error:
             self._write_error = str(error)
-        green = self._run is not None and (self._run.verdict.passed or not self._selected)
+        green = self._run is not None and (
+            self._run.verdict.passed or not (self._selected or self._missed)
+        )
         if self._invalid:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
         elif session.exitstatus == pytest.ExitCode.OK and not green:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def _record(self, session: pytest.Session) -> RunRecord:
-        config, heard, suites = self.config, self._heard, list(self._suites.values())
+        config, reported, suites = self.config, self._reported, list(self._suites.values())
         cases = {case.id: case for suite in suites for case in suite.cases}
         results: dict[str, CaseResult | None] = dict.fromkeys(self._selected.values())
+        troubles = dict(self._missed)
         for nodeid, id in self._selected.items():
-            if nodeid in heard.troubles and id in cases:
-                outcome, reason = heard.troubles[nodeid]
-                skipped = outcome == "skipped" and not self._settings.strict
-                record = cases[id].record("skipped" if skipped else "error", reason)
-                results[id] = CaseResult(record=scrubbed(record))
-            elif nodeid in heard.results:
-                results[id] = CaseResult.model_validate_json(heard.results[nodeid])
+            if nodeid in reported.troubles:
+                troubles[id] = reported.troubles[nodeid]
+            elif nodeid in reported.results:
+                results[id] = CaseResult.model_validate_json(reported.results[nodeid])
+        for id in troubles.keys() & cases.keys():
+            status, reason = troubles[id]
+            skipped = status == "skipped" and not self._settings.strict
+            record = cases[id].record("skipped" if skipped else "error", reason)
+            results[id] = CaseResult(record=scrubbed(record))
         faults = [line for error in self._invalid for line in error.splitlines()]
-        if heard.interrupted or session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
+        if reported.interrupted or session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
             faults.append("the run was interrupted")
         run = record_run(suites, results, self._settings, _command(config), faults)
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

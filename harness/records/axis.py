@@ -30,9 +30,9 @@ class Axis(Record):
     direction: list[float]
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path | str) -> Self:
         try:
-            return cls.model_validate_json(path.read_bytes())
+            return cls.model_validate_json(Path(path).read_bytes())
         except OSError as error:
             raise DataError(f"cannot read the axis {path}: {error.strerror}") from error
         except ValidationError as error:

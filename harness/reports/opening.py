@@ -84,6 +84,7 @@ def _row(chapter: Chapter) -> list[Line]:
     if not (metric := headline(case)):
         return [*start, [], [], []]
     value: Line = [f"{case.headline} ", Span(number(metric.value), "strong")]
+    value += _against_reference(case)
     unbroken = interval_text(metric.interval).replace(" ", "\N{NO-BREAK SPACE}")
     return [*start, value, [unbroken], [change_text(metric)]]
 
@@ -109,7 +110,16 @@ def _cell(case: CaseRecord, shared: str | None, best: float | None) -> Line:
     line += [Span(value, "strong") if metric.value == best else value, " ", Badge(case.status)]
     if metric.interval:
         line += ["\n", Span(interval_text(metric.interval), "small")]
+    line += _against_reference(case)
     if metric.change:
         moved = f"{change_text(metric)} from" if metric.change.delta else "same as"
         line += ["\n", Span(f"{moved} baseline", "small")]
     return line
+
+
+def _against_reference(case: CaseRecord) -> Line:
+    if not (delta := case.metrics.get(f"{case.headline}_delta")):
+        return []
+    interval = f" ({interval_text(delta.interval, signed=True)})" if delta.interval else ""
+    text = f"{number(delta.value, signed=True)}{interval} from {case.options.get('reference')}"
+    return ["\n", Span(text, "small")]

@@ -38,7 +38,7 @@ def run_suite(suite: Suite | Path | str, settings: Settings | None = None) -> Ru
 
 def read_metrics(run: RunRecord | Path | str = "results/latest") -> pd.DataFrame:
     """A run as a table, with a row for each case and metric."""
-    run = run if isinstance(run, RunRecord) else read_run(Path(run))
+    run = run if isinstance(run, RunRecord) else read_run(run)
     if not run.complete:
         raise SuiteError("that run did not finish, so its metrics are not all there")
     return pd.DataFrame(metric_rows(run))

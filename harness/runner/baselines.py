@@ -67,7 +67,7 @@ def _mislaid(suite: Suite, gone: list[str], settings: Settings) -> Iterator[str]
                 f"{suite.name} was not compared with the baseline of {name}, which is gone; "
                 "if the suite has moved, move its baseline too, and otherwise delete that"
             )
-    by_default = settings.results.absolute() == Path("results").absolute()
+    by_default = os.path.relpath(settings.results) == "results"
     for above in Path.cwd().parents if by_default else ():
         file = BaselineFile(above / "results/baselines", suite_name(suite.path, above))
         if above in suite.path.parents and file.path.exists():

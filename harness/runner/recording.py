@@ -26,6 +26,10 @@ _LIBRARIES = (
 def mark_incomplete(settings: Settings) -> None:
     """From here on, no earlier green report stands."""
     write_reports(RunRecord(complete=False), settings.latest)
+    if not (ignore := settings.latest / ".gitignore").exists():
+        write_atomically(
+            ignore, "# It holds thumbnails; share it with: clipcheck report --publish\n*\n"
+        )
 
 
 def record_run(

@@ -12,7 +12,7 @@ from harness.suite.cases import Suite
 
 @dataclass(frozen=True)
 class Settings:
-    results: Path = Path("results")
+    results: Path | str = Path("results")
     update_baseline: bool = False
     accept_regression: bool = False
     cache: bool = True
@@ -25,11 +25,11 @@ class Settings:
 
     @property
     def latest(self) -> Path:
-        return self.results / "latest"
+        return Path(self.results, "latest")
 
     @property
     def baselines(self) -> Path:
-        return self.results / "baselines"
+        return Path(self.results, "baselines")
 
     def applied_to(self, suite: Suite) -> Suite:
         try:

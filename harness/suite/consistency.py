@@ -10,6 +10,7 @@ from harness.records.expectations import BaselineSettings, Bounds
 from harness.suite.document import Location
 
 Problems = Iterator[tuple[Location, str]]
+_SYNONYMS = {"accuracy": "top1", "acc": "top1", "top1": "accuracy"}
 
 
 def _unknown(what: str, name: str, known: list[str]) -> str:
@@ -49,7 +50,8 @@ def _threshold_misfits(
     for name, bounds in thresholds.items():
         if name not in declared:
             needs = {"delta": "reference", "worst": "by"}.get(name.rpartition("_")[2])
-            hint = suggestion(name, declared)
+            meant = _SYNONYMS.get(name.casefold())
+            hint = suggestion(meant if meant in declared else name, declared)
             if needs and not getattr(experiment, needs):
                 hint = f" without `{needs}`"
             elif "@" in name and name.split("@")[0] in {each.split("@")[0] for each in declared}:

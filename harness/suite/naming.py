@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 # pytest's configuration files, and the section that makes each one count.
-_CONFIGURATIONS = {
-    **dict.fromkeys(["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"], ""),
-    "pyproject.toml": "",
-    "tox.ini": "[pytest]",
-    "setup.cfg": "[tool:pytest]",
-}
+_CONFIGURATIONS = [
+    *((name, "") for name in ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")),
+    ("pyproject.toml", "[tool.pytest"),
+    ("tox.ini", "[pytest]"),
+    ("setup.cfg", "[tool:pytest]"),
+]
 
 
 def suite_name(path: Path, root: Path) -> str:
@@ -31,8 +31,9 @@ def default_root(path: Path) -> Path:
     """Outside pytest, the root that it would use."""
     configured = (
         folder
+        for choices in (_CONFIGURATIONS, [("pyproject.toml", "")])
         for folder in path.parents
-        for name, section in _CONFIGURATIONS.items()
+        for name, section in choices
         if (file := folder / name).is_file() and section.encode() in file.read_bytes()
     )
     return root_for(path, Path.cwd(), next(configured, None)) or Path.cwd()

@@ -4,15 +4,28 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
+
+import numpy as np
 
 from harness.data.load import Datasets
 from harness.data.samples import Samples
 from harness.data.spec import DatasetSpec
 from harness.data.survey import survey
+from harness.errors import DataError
+from harness.experiments.numeric import numeric_target
+from harness.experiments.sampling import groups_of
+from harness.records.base import Floats
 
 _FEWEST_TO_PROBE = 5
 _MOST_AT_FIRST = 1000
+_MOST_TARGETS = 3
+_NO_QUANTITY = re.compile(
+    r"(^|[\W_])(id|index|row|sku|zip|(zip|post)?code|label|group)$|^column \d", re.I
+)
 
 
 def _text(value: object) -> str:
@@ -83,6 +96,18 @@ def _experiments(
         comment = "How well can it be taught the labels? Each photo is held out once."
         experiments.append(["probe", "linear_probe", comment, "# expect: {accuracy: {min: 0.90}}"])
     images = len(set(samples.digests))
+    for column, values in list(_numeric_columns(samples))[:_MOST_TARGETS]:
+        comment = f"How well do the photos predict {column!r}? Each is held out once."
+        skewed = (
+            values.min() > 0
+            and values.max() > 5 * values.min()
+            and values.mean() > np.median(values)
+        )
+        options = [f"target: {_text(column)}", *["log: true"] * bool(skewed)]
+        name = _text("predict_" + re.sub(r"\W+", "_", column))
+        experiments.append(
+            [name, "regression", comment, *options, "# expect: {spearman: {min: 0.50}}"]
+        )
     captions = samples.lists("caption") if samples.has("caption") else []
     if captions and all(captions) and images > 1 and len({each[0] for each in captions}) > 1:
         comment = "Does each caption find its own photo?"
@@ -98,3 +123,12 @@ def _experiments(
             ["audit", "data_audit", comment, "# expect: {exact_duplicates: {max: 0}}"]
         )
     return experiments
+
+
+def _numeric_columns(samples: Samples) -> Iterator[tuple[str, Floats]]:
+    """Those with a number for every photo, and enough different ones to be a quantity."""
+    for column in filterfalse(_NO_QUANTITY.search, samples.frame.columns):
+        with suppress(DataError):
+            values, _ = numeric_target(samples, column, log=False)
+            if min(len(np.unique(values)), groups_of(samples).max() + 1) >= _FEWEST_TO_PROBE:
+                yield column, values

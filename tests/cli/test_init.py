@@ -30,7 +30,7 @@ def test_three_commands_make_a_folder_a_gate(world):
 @pytest.mark.parametrize(
     ("keep", "kinds"),
     [
-        (True, {"zero_shot", "linear_probe", "search", "data_audit"}),
+        (True, {"zero_shot", "linear_probe", "regression", "search", "data_audit"}),
         (False, {"robustness", "data_audit"}),
     ],
 )
@@ -47,3 +47,13 @@ def test_init_never_overwrites(world):
     Path("suites/photos.yaml").write_text("mine")
     assert world.shop(6).command("init", "photos") == 2
     assert Path("suites/photos.yaml").read_text() == "mine"
+
+
+def test_init_predicts_quantities_and_names_the_tables_that_it_left(world, capsys):
+    world.shop(30).table(range(30), **{"Price (€)": world.prices, "listing_id": range(30)})
+    shutil.copy("photos/table.csv", "photos/table_old.csv")
+    assert world.command("init", "photos", "--model", TOY) == 0
+    assert "could also be table_old.csv" in capsys.readouterr().out
+    assert world.command("run") == 0
+    (options,) = [c["options"] for c in world.report()["cases"] if c["kind"] == "regression"]
+    assert (options["target"], options["log"]) == ("Price (€)", True)

@@ -32,3 +32,22 @@ def test_likely_slips_lead_to_their_fix(world, capsys):
     output = "".join(capsys.readouterr())
     for words in ("top1 lies from 0 to 1", "did you mean --update-baseline?", "results:a"):
         assert words in output
+
+
+@pytest.mark.parametrize(
+    ("cell", "keys", "hint"),
+    [
+        ("a", {"table": "t.csv"}, 'try `image: "all/{COLUMN}.png"`'),
+        ("a.png", {"table": "t.csv"}, 'try `image: "all/{COLUMN}"`'),
+        ("all/a.png", {}, "t.csv. To read a table, name it with `table:`"),
+    ],
+)
+def test_a_table_that_misses_its_photos_leads_to_the_fix(world, capsys, cell, keys, hint):
+    Path("photos/all").mkdir()
+    world.table([1], image=["all/a.png"])
+    Path("photos/table.csv").unlink()
+    Path("photos/t.csv").write_text(f"image,price\n{cell},3\n")
+    datasets = {"shop": {"folder": "../photos", **keys}}
+    world.write({"it": {"kind": "regression", "target": "price"}}, datasets=datasets)
+    assert world.command("validate") == 2
+    assert hint in capsys.readouterr().out

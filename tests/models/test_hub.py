@@ -34,7 +34,10 @@ class Handler(BaseHTTPRequestHandler):
             body = json.dumps({"id": "owner/name", "sha": commit, "siblings": siblings}).encode()
         else:
             body = server.files[self.path.split(f"{commit}/")[1]]
-        self.send_response(server.status)
+        busy = server.busy.pop((self.command, self.path.rpartition("/")[2]), None)
+        body = b"{}" if busy else body
+        self.send_response(busy or server.status)
+        self.send_header("X-Error-Code", server.code)
         self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
@@ -53,6 +56,7 @@ def server(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files = NEEDED | dict.fromkeys(OTHER, b"other")
     server.requests, server.status, server.silent, server.main = [], 200, "", FIRST
+    server.busy, server.code = {}, ""
     server.ended, server.cache = threading.Event(), tmp_path / "hub"
     url = f"http://127.0.0.1:{server.server_port}"
     template = url + "/{repo_id}/resolve/{revision}/{filename}"
@@ -126,8 +130,36 @@ def test_a_refusal_is_an_error_or_a_skip(server, status):
 @pytest.mark.parametrize("silent", ["/api/", "model.safetensors"])
 def test_a_silent_hub_is_given_up_on_and_leaves_no_model(server, monkeypatch, silent):
     monkeypatch.setattr(hub, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.2)
     server.silent = silent
-    with pytest.raises(DownloadError, match=r"did not answer within 0\.2 s"):
+    with pytest.raises(DownloadError, match="did not answer in time"):
         found()
     server.silent = ""
     assert hub.files_in(found().checkpoint.folder) == sorted(NEEDED)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_moment_of_the_hub_is_waited_out(server, status):
+    server.busy["HEAD", "model.safetensors"] = status
+    assert hub.files_in(found().checkpoint.folder) == sorted(NEEDED)
+
+
+def test_a_failed_download_never_leaves_a_model_without_its_head(server):
+    server.files["modules.json"] = b"[]"
+    for name in NEEDED:
+        huggingface_hub.hf_hub_download("owner/name", name, revision=FIRST)
+    server.busy["GET", "modules.json"] = 503
+    with pytest.raises(DownloadError, match="503"):
+        found(revision=FIRST)
+
+
+def test_a_short_commit_is_asked_for_once(server):
+    assert found(revision=FIRST[:7]).revision == FIRST
+    server.requests.clear()
+    assert (found(revision=FIRST[:7]).revision, server.requests) == (FIRST, [])
+
+
+def test_a_gated_model_says_so(server):
+    server.status, server.code = 403, "GatedRepo"
+    with pytest.raises(DownloadError, match="accept its terms"):
+        found()

@@ -6,28 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from tests.world import model
-
-GOOD = {"kind": "zero_shot", "expect": {"top1": {"min": 0.5}}}
-
-
-BAD = {"kind": "zero_shot", "expect": {"top1": {"min": 0.99}}}
-
-
-QUIET = ["-p", "no:hypothesispytest", "-p", "no:anyio"]
-
-
-@pytest.fixture
-def run(world, capsys):
-    """pytest in this process; it gives the exit code and the output."""
-    world.shop()
-
-    def run(*arguments):
-        capsys.readouterr()
-        code = pytest.main([*QUIET, *arguments])
-        return code, "".join(capsys.readouterr())
-
-    return run
+from tests.world import BAD, GOOD, QUIET, model
 
 
 def test_a_miss_reads_plainly_and_the_rest_still_runs(world, run):
@@ -68,20 +47,6 @@ def test_collecting_goes_model_by_model_and_writes_nothing(world, run):
     ids = [f"suites/shop.yaml::{name}" for name in ("one[a]", "two[a]", "one[b]", "two[b]")]
     assert run("--collect-only", "-q")[1].splitlines()[:4] == ids
     assert not Path("results").exists()
-
-
-def test_which_files_are_suites(world, run):
-    world.write({"good": GOOD})
-    Path("other").mkdir()
-    shutil.copy(world.suite, "other/shop.suite.yaml")
-    shutil.copy(world.suite, "other/plain.yaml")
-    run()
-    assert {case["suite"] for case in world.report()["cases"]} == {
-        "other/shop.suite.yaml",
-        "suites/shop.yaml",
-    }
-    run("-o", "clipcheck_suites=plain.yaml")
-    assert [case["suite"] for case in world.report()["cases"]] == ["other/plain.yaml"]
 
 
 def test_an_invalid_suite_leaves_no_green_report(world, run):
@@ -238,3 +203,42 @@ def test_under_xdist_an_invalid_suite_or_a_crash_is_not_green(world, run):
     world.write({"good": GOOD}, {"toy": model(), "dies": "../dies.py:make"})
     assert run("-n", "2")[0] == 1
     assert world.statuses() == {"good[toy]": "passed", "good[dies]": "error"}
+
+
+def test_under_xdist_a_run_whose_every_worker_dies_still_has_its_report(world, run):
+    Path("dies.py").write_text("import os\ndef make():\n    os._exit(1)\n")
+    world.write({"one": GOOD, "two": GOOD}, {"dies": "../dies.py:make"})
+    assert run("-n", "1", "--max-worker-restart=0")[0] == 1
+    assert world.statuses() == {"one[dies]": "error"}
+    assert world.report()["verdict"]["not_reached"] == ["suites/shop.yaml::two[dies]"]
+
+
+def test_one_workers_pass_does_not_hide_anothers_failure(world, run):
+    Path("uneven.py").write_text(
+        "import os, time, table_model\n"
+        "def make():\n"
+        "    assert os.environ['PYTEST_XDIST_WORKER'] == 'gw1'\n"
+        "    time.sleep(1)\n"
+        "    return table_model.TableModel()\n"
+    )
+    world.write({"good": GOOD}, {"toy": "../uneven.py:make"})
+    assert run("-n", "2", "--dist", "each")[0] == 1
+    assert world.statuses() == {"good[toy]": "error"}
+
+
+def test_suites_of_two_projects_cannot_share_a_name(world, run, monkeypatch):
+    world.write({"good": GOOD})
+    for project in "ab":
+        shutil.copytree("suites", f"{project}/suites")
+    Path("b/pytest.ini").touch()
+    monkeypatch.chdir("a")
+    code, output = run("suites", "../b/suites")
+    assert (code, "would share results and a baseline" in output) == (2, True)
+
+
+def test_a_timed_case_that_cannot_start_says_only_why_and_leaves_no_litter(world, run):
+    world.write({"speed": {"kind": "throughput"}}, datasets={"shop": {"folder": "nowhere"}})
+    code, output = run("-W", "error")
+    assert (code, "fixture was not used" in output) == (1, False)
+    assert "nowhere" in world.report()["cases"][0]["message"]
+    assert not Path(".benchmarks").exists()

@@ -10,9 +10,10 @@ from harness.data.rows import Rows
 from harness.data.sources import table
 from harness.data.sources.shards import chosen_split
 from harness.data.spec import DatasetSpec
-from harness.errors import ClipcheckError, DataError, DownloadError, import_extra
+from harness.errors import ClipcheckError, DataError, import_extra
 from harness.storage import downloads
 from harness.storage.hashing import digest_of
+from harness.storage.hub import asking_the_hub
 from harness.storage.stamps import stamp
 
 _ROW_GROUP = 100
@@ -31,41 +32,27 @@ def read(spec: DatasetSpec, _: Path) -> Rows:
 
 
 def _copy(spec: DatasetSpec, target: Path) -> None:
+    from huggingface_hub import HfApi
+
     datasets = import_extra("datasets", "hub")
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # It would report even a local load.
     datasets.config.USE_PARQUET_EXPORT = False  # A second server, with a long timeout.
     hub = Path(str(spec.hub))
     local = hub.is_absolute()
     name = hub.name if local else spec.hub
-    if not local:
-        _check_reachable(spec)
     try:
-        dataset = _load(datasets, spec, scratch=target.with_name("datasets"))
-        target.mkdir()
-        _write(datasets, dataset, target / "split.parquet", hub if local else None)
+        with asking_the_hub(str(name), downloads.STALL_SECONDS):
+            if not local:  # `datasets` hides why the hub refused.
+                HfApi().dataset_info(str(spec.hub), revision=spec.revision)
+            dataset = _load(datasets, spec, scratch=target.with_name("datasets"))
+            target.mkdir()
+            _write(datasets, dataset, target / "split.parquet", hub if local else None)
     except ClipcheckError:
         raise
     except Exception as error:  # Its builders and file systems share no base class.
-        cause = error.__cause__ or error
-        reason = str(cause).replace(str(hub.parent), "…") if local else str(cause)
-        unfetched = not local and isinstance(cause, ConnectionError | TimeoutError)
-        kind = DownloadError if unfetched else DataError
-        raise kind(f"`datasets` cannot load {name}: {reason.strip()[:300]}") from error
-
-
-def _check_reachable(spec: DatasetSpec) -> None:
-    """Ask first with a timeout, since some of the calls that follow have none."""
-    from huggingface_hub import HfApi
-    from huggingface_hub.errors import HFValidationError
-
-    try:
-        HfApi().dataset_info(str(spec.hub), revision=spec.revision, timeout=downloads.STALL_SECONDS)
-    except HFValidationError as error:
-        raise DataError(f"{spec.hub!r} is neither a folder nor a hub id") from error
-    except Exception as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        reason = f"the hub answered {status}" if status else "the hub cannot be reached"
-        raise DownloadError(f"cannot fetch {spec.hub}: {reason}") from error
+        reason = str(error.__cause__ or error)
+        reason = reason.replace(str(hub.parent), "…") if local else reason
+        raise DataError(f"`datasets` cannot load {name}: {reason.strip()[:300]}") from error
 
 
 def _load(datasets: Any, spec: DatasetSpec, scratch: Path) -> Any:

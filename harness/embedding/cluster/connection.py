@@ -22,6 +22,7 @@ def connect(address: str) -> Any:
     """The `ray` module, connected. A connection that this process already has is kept."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # it calls mere hints errors
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # it would upload the whole folder
     ray = import_extra("ray", "ray")
     import_extra("ray.data", "ray")
     if ray.is_initialized():

@@ -96,8 +96,9 @@ class RayEngine:
             Worker,
             fn_constructor_args=(self._setup, request.perturbation, attempts),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors),
+            batch_size=1,  # Ray wants a number where there are GPUs; a chunk is one row.
+            batch_format="pyarrow",
             **self._resources,
-            **whole,
         )
         for table in dataset.iter_batches(prefetch_batches=0, **whole):
             yield from map(_unless_error, from_table(table))

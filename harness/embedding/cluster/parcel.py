@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.models.dependencies import factory_files
+from harness.models.dependencies import dependencies_of
 from harness.models.encoder import Model
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
@@ -68,10 +68,9 @@ def _local_files(spec: ModelSpec, model: Model) -> tuple[Path, set[Path]]:
         return path.parent, {path} if path.is_file() else visible
     if not spec.factory:
         return Path(), set()
-    root, files = factory_files(spec)
-    return root, {
-        file for file in files if root in file.parents and ".." not in file.relative_to(root).parts
-    }
+    root = (found := dependencies_of(spec)).root
+    inside = (file for file in found.files if root in file.parents)
+    return root, {file for file in inside if ".." not in file.relative_to(root).parts}
 
 
 def _is_hidden(relative: Path) -> bool:

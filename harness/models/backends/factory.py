@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 
 from harness.errors import ModelError, suggestion
-from harness.models.dependencies import factory_files
+from harness.models.dependencies import dependencies_of
 from harness.models.encoder import Facts, Modality, Plan
 from harness.models.spec import ModelSpec
 from harness.models.user_code import UserCode
 from harness.records.base import Vectors
-from harness.storage.hashing import digest, digest_of, source_digest, versions
-from harness.storage.stamps import file_digests
+from harness.storage.hashing import digest_of, source_digest, versions
 
 BATCH_SIZE = 16
 _METHODS = {"image": "embed_images", "text": "embed_texts"}
@@ -43,16 +42,8 @@ class FactoryModel:
         if self.revision:
             function = str(spec.factory).rpartition(":")[2]
             libraries = versions("numpy", "pillow", "torch", "torchvision", "transformers")
-            files = sorted(file_digests(factory_files(spec)[1]))
-            self.identity = digest_of(
-                self.revision,
-                sources,
-                files,
-                function,
-                spec.args,
-                libraries,
-                source_digest("models"),
-            )
+            ours = function, spec.args, libraries, source_digest("models")
+            self.identity = digest_of(self.revision, sources, dependencies_of(spec).digest(), ours)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process calls the factory for itself."""
@@ -68,9 +59,6 @@ class FactoryModel:
         code = UserCode([file.parent] if file else [self.spec._suite_folder, Path.cwd()])
         with code.active(f"the factory {self.spec.label}"):
             found: Any = code.import_file(file) if file else importlib.import_module(source)
-            installed = {}
-            if not file and source not in code.digests:
-                installed[source] = digest(Path(found.__file__).read_bytes())
             for name in function.split("."):
                 if not hasattr(found, name):
                     known = [each for each in dir(found) if not each.startswith("_")]
@@ -79,7 +67,7 @@ class FactoryModel:
                     )
                 found = getattr(found, name)
             made = found(**self.spec.model_copy(deep=True).args)
-        return made, code, code.digests | installed
+        return made, code, dict(code.digests)
 
     def load(self, modality: Modality) -> "FactoryEncoder":
         made, code, _ = self._made

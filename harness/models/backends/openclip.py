@@ -33,7 +33,7 @@ class OpenClipModel:
             if not set(_WEIGHTS) & set(self.checkpoint.files):  # open_clip would only warn
                 raise ModelError(f"{spec.label} has no {' or '.join(_WEIGHTS)}")
         self.revision = self.checkpoint.revision
-        self.identity = self.checkpoint.identity("open_clip_torch", "timm", "torchvision", "ftfy")
+        self.identity = self.checkpoint.identity("open_clip_torch", "timm", "ftfy")
 
     def load(self, modality: Modality) -> Encoder:
         open_clip = import_extra("open_clip", "open-clip")

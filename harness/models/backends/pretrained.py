@@ -9,6 +9,7 @@ from harness.models.encoder import Encoder, Modality, Model
 from harness.models.families import has_text_tower
 from harness.models.hub import is_weights
 from harness.models.spec import ModelSpec
+from harness.storage.hashing import digest_of
 from harness.storage.machine import core_share
 
 
@@ -40,7 +41,8 @@ class PretrainedModel:
                 "an export needs 'backend: onnx'"
             )
         self.revision = (adapter or checkpoint).revision
-        self.identity = checkpoint.identity() + (adapter.identity("peft") if adapter else "")
+        parts = [checkpoint.identity(), adapter.identity("peft") if adapter else ""]
+        self.identity = None if None in parts else digest_of(parts)
 
     def load(self, modality: Modality) -> Encoder:
         if self.adapter:

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -89,3 +90,25 @@ def test_only_the_wanted_split_is_fetched_from_a_hub(tmp_path, monkeypatch):
     assert not [request.path for request in requests if "train-" in request.path]
     monkeypatch.setitem(sys.modules, "datasets", None)
     assert load(tmp_path, hub="owner/set").texts("label") == ["test"]
+
+
+@pytest.mark.parametrize("fault", ["silent listing", "refused file"])
+def test_an_optional_dataset_is_skipped_wherever_its_fetch_fails(tmp_path, fault):
+    pytest.importorskip("datasets")
+    routes = hub_routes({"test.parquet": b"never sent"})
+    for path in list(routes):
+        if fault == "silent listing" and "/tree/" in path:
+            routes[path] = lambda request: time.sleep(3)
+        elif fault == "refused file" and "/resolve/" in path:
+            routes[path] = lambda request: request.start(0, 403)
+    code = (
+        "from tests.data.making import load; from harness.storage import downloads;"
+        "downloads.STALL_SECONDS = 0.5; load('.', hub='owner/set', optional=True)"
+    )
+    with serving(routes) as (url, _):
+        environment = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+        command, root = [sys.executable, "-c", code], Path(__file__).parents[3]
+        ended = subprocess.run(command, cwd=root, env=os.environ | environment, capture_output=True)
+    reason = "did not answer in time" if fault == "silent listing" else "answered 403"
+    last = ended.stderr.decode().splitlines()[-1]
+    assert f"Unavailable: dataset 'd': cannot fetch owner/set: the hub {reason}" in last

@@ -51,7 +51,8 @@ class TestTwoNodes:
 
         with pytest.MonkeyPatch.context() as patch, loopback_only():
             patch.setenv("CLIPCHECK_CACHE", str(tmp_path_factory.mktemp("workers")))
-            node = {"num_cpus": 1, "object_store_memory": 100_000_000}
+            # Ray takes our word for the GPUs, so the pool is the one that real ones would get.
+            node = {"num_cpus": 1, "num_gpus": 1, "object_store_memory": 100_000_000}
             cluster = Cluster(True, head_node_args=node | {"include_dashboard": False})
             try:
                 cluster.add_node(**node)

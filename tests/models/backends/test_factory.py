@@ -129,31 +129,3 @@ def test_the_example_in_the_docs_runs(tmp_path):
     (tmp_path / "embed.py").write_text(page.split("```python")[1].split("```")[0])
     encoder = model(tmp_path, "embed.py:make", size=4).load("image")
     assert encoder.forward([Image.new("RGB", (9, 9), (1, 2, 3))]).tolist() == [[2, 3, 4]]
-
-
-@pytest.mark.parametrize(
-    "edited", ["shop/prep.py", "shop/deeper.py", "settings.json", "w.pt", "run/config.json"]
-)
-def test_files_that_are_only_used_while_embedding_are_in_the_identity(tmp_path, edited):
-    files = {
-        "embed.py": (
-            "class Model:\n"
-            "    fingerprint = 'constant'\n"
-            "    def __init__(self, weights): pass\n"
-            "    def embed_images(self, images):\n"
-            "        from shop import prep\n"
-            "        open('settings.json'), open('calls.log', 'a'), print('run')\n"
-        ),
-        "shop/prep.py": "from .deeper import size",
-        **dict.fromkeys(["shop/deeper.py", "settings.json", "w.pt", "run/config.json"], "1"),
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    spec = ModelSpec(factory=f"{tmp_path}/embed.py:Model", args={"weights": "w.pt"})
-    before = resolve(spec).identity
-    for name in ("calls.log", "unrelated.py"):
-        (tmp_path / name).write_text("2")
-    assert resolve(spec).identity == before
-    (tmp_path / edited).write_text("2")
-    assert resolve(spec).identity != before

@@ -228,3 +228,13 @@ def test_an_adapter_that_cannot_be_applied_is_refused(adapted, monkeypatch):
     monkeypatch.setitem(sys.modules, "peft", None)
     with pytest.raises(ClipcheckError, match=r"pip install 'clipcheck\[lora\]'"):
         load(folder, "image")
+
+
+def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.ViTMAEConfig(**sizes, image_size=32, patch_size=4, initializer_range=1.0)
+    transformers.ViTMAEModel(config).save_pretrained(tmp_path)
+    transformers.ViTImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(tmp_path)
+    encoder = resolve(ModelSpec(id=str(tmp_path))).load("image")
+    first, second = (encoder.forward([encoder.prepare(tiny.photos(1)[0])]) for _ in range(2))
+    np.testing.assert_allclose(first, second, atol=1e-4)
