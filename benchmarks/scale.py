@@ -1,7 +1,8 @@
 """Time and peak memory of whole `clipcheck run`s on large datasets.
 
 python benchmarks/scale.py targets WORK    # a million samples; needs 4 GB of disk
-python benchmarks/scale.py kinds WORK      # every kind at three sizes
+python benchmarks/scale.py kinds WORK      # every kind at 100,000 samples
+python benchmarks/scale.py interfaces WORK # every kind by pytest, the command and Python
 python benchmarks/scale.py agreement WORK  # serial, -n 2 and Ray, on SigLIP
 
 Data and vectors stay in the folder WORK, so a second run starts at once. Vectors are cached
@@ -24,11 +25,27 @@ from pathlib import Path
 from typing import Any
 
 import scale_model
+import shop_model
 import yaml
 
 Keys = dict[str, Any]
 MILLION = 1_000_000
 MODEL = f"{Path(scale_model.__file__).absolute()}:Model"
+SHOP = f"{Path(shop_model.__file__).absolute()}:Model"
+COMMAND = ("-m", "harness", "run")
+INTERFACES = {
+    "pytest": (
+        "-m",
+        "pytest",
+        "-c",
+        os.devnull,
+        "--rootdir=.",
+        "-o",
+        "clipcheck_suites=suite.yaml",
+    ),
+    "command": COMMAND,
+    "Python": ("-c", "import harness, sys; assert harness.run_suite(sys.argv[1]).verdict.passed"),
+}
 SIDES = {"positive": "side 1", "prompts": {"side 0": ["side 0"], "side 1": ["side 1"]}}
 OPTIONS: dict[str, Keys] = {
     "search": {"queries": "queries"},
@@ -53,11 +70,11 @@ class Run:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def run(suite: Keys, *options: str) -> Run:
+def run(suite: Keys, *options: str, program: tuple[str, ...] = COMMAND) -> Run:
     Path("suite.yaml").write_text(yaml.safe_dump(suite))
     start = time.perf_counter()
     with Path("output.txt").open("w") as output:
-        command = [sys.executable, "-m", "harness", "run", "suite.yaml", *options]
+        command = [sys.executable, *program, "suite.yaml", *options]
         child = subprocess.Popen(command, stdout=output, stderr=output)
         _, status, used = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - start
@@ -78,7 +95,6 @@ def prepare(count: int, captions: int) -> None:
     from harness.data.spec import DatasetSpec
     from harness.embedding.embedder import Embedder
     from harness.models.spec import ModelSpec
-    from harness.storage.database import FILE_NAME
     from harness.storage.hashing import source_digest
 
     table, done = Path(f"{count}.parquet"), Path(f"cache/{count}-{captions}.done")
@@ -91,18 +107,23 @@ def prepare(count: int, captions: int) -> None:
         embedder.images(samples)
         embedder.texts(samples.texts("caption")[:captions])
         done.write_text(code)
-    with closing(sqlite3.connect(Path("cache", FILE_NAME))) as cache, cache:
+    forget_fits()
+
+
+def forget_fits() -> None:
+    (file,) = Path("cache").glob("*.sqlite")
+    with closing(sqlite3.connect(file)) as cache, cache:
         cache.execute("DELETE FROM entries WHERE section IN ('fits', 'figures')")
 
 
-def suite_of(kind: str, data: Keys, queries: int = 1000) -> Keys:
+def suite_of(kind: str, data: Keys, queries: int = 1000, model: str = MODEL) -> Keys:
     datasets = {
         "data": data,
         "sides": data | {"label": "side"},
         "queries": data | {"limit": queries},
     }
     return {
-        "models": {"synthetic": MODEL} | ({"twin": MODEL} if kind == "parity" else {}),
+        "models": {"synthetic": model} | ({"twin": model} if kind == "parity" else {}),
         "datasets": datasets,
         "experiments": {kind: {"kind": kind, "data": "data"} | OPTIONS.get(kind, {})},
     }
@@ -182,6 +203,23 @@ def kinds(only: list[str], sizes: list[int]) -> None:
         print(f"| `{kind}` |", " | ".join(cells), "|", flush=True)
 
 
+def interfaces(only: list[str], sizes: list[int]) -> None:
+    print(f"| Kind | For each of {sizes} samples: {', '.join(INTERFACES)}, and again by command |")
+    for kind in only or apart(kind_names):
+        cells = []
+        for size in sizes:
+            if not Path(f"shop{size}").exists():
+                shop_model.write_shop(Path(f"shop{size}"), size)
+            data = {"folder": f"shop{size}", "table": "table.csv"}
+            suite = suite_of(kind, data, model=SHOP)
+            run(suite)
+            for program in INTERFACES.values():
+                forget_fits()
+                cells.append(run(suite, program=program).seconds)
+            cells.append(run(suite).seconds)
+        print(f"| `{kind}` |", " | ".join(f"{seconds:.1f}" for seconds in cells), "|", flush=True)
+
+
 def agreement() -> None:
     suite = {
         "models": {"siglip": "google/siglip-base-patch16-224"},
@@ -206,10 +244,10 @@ def agreement() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("part", choices=["targets", "kinds", "agreement"])
+    parser.add_argument("part", choices=["targets", "kinds", "interfaces", "agreement"])
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", nargs="+", default=[], help="these targets or kinds")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[300, 10_000, 100_000])
+    parser.add_argument("--sizes", nargs="+", type=int)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     os.chdir(options.work)
@@ -217,7 +255,9 @@ def main() -> None:
     if options.part == "targets":
         targets(options.only)
     elif options.part == "kinds":
-        kinds(options.only, options.sizes)
+        kinds(options.only, options.sizes or [100_000])
+    elif options.part == "interfaces":
+        interfaces(options.only, options.sizes or [150, 15_000])
     else:
         agreement()
 

@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,7 @@ def export_onnx(model: str, folder: Path | str, int8: bool = False) -> Path:
         raise ModelError(f"{folder} is not an empty folder; export to a new one")
     source = resolve(spec)
     assert isinstance(source, PretrainedModel)
-    with loading(spec, "export"):
+    with loading(spec, "export"), _quietly():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
             (partial := Path(scratch, "model")).mkdir()
@@ -59,16 +61,14 @@ class _Tower(torch.nn.Module):
 def _write(stock: Stock, file: Path) -> None:
     arrays = collate([stock.inputs.prepare(item) for item in probes(stock.modality, 3)])
     axes = {0: "batch", 1: "tokens"} if "attention_mask" in arrays else {0: "batch"}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program: Any = torch.onnx.export(
-            _Tower(stock, list(arrays)).eval(),
-            ([torch.from_numpy(array) for array in arrays.values()],),
-            input_names=list(arrays),
-            output_names=[f"{stock.modality}_embeds"],
-            dynamic_shapes=([axes] * len(arrays),),
-            verbose=False,
-        )
+    program: Any = torch.onnx.export(
+        _Tower(stock, list(arrays)).eval(),
+        ([torch.from_numpy(array) for array in arrays.values()],),
+        input_names=list(arrays),
+        output_names=[f"{stock.modality}_embeds"],
+        dynamic_shapes=([axes] * len(arrays),),
+        verbose=False,
+    )
     if stock.logit_scale:
         program.model.metadata_props["logit_scale"] = repr(stock.logit_scale)
     for node in program.model.graph.all_nodes():
@@ -79,9 +79,32 @@ def _write(stock: Stock, file: Path) -> None:
 
 
 def _quantise(source: Path, target: Path) -> None:
+    """An MLP's second product has outliers among its inputs, so it is scaled block by block.
+
+    Under one scale, as the other products have, SigLIP's text vectors fall to a cosine of 0.89.
+    """
     quantization = import_extra("onnxruntime.quantization", "onnx")
-    graph = import_extra("onnx", "onnx").load(source)
-    del graph.graph.value_info[:]  # the quantiser transposes weights, and trips over their shapes
-    quantization.quantize_dynamic(
-        graph, target, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
-    )
+    by_block = import_extra("onnxruntime.quantization.matmul_nbits_quantizer", "onnx")
+    model = import_extra("onnx", "onnx").load(source)
+    del model.graph.value_info[:]  # the quantiser transposes weights, and trips over their shapes
+    narrowing = {
+        w.name for w in model.graph.initializer if len(w.dims) == 2 and w.dims[0] > w.dims[1]
+    }
+    spared = [node.name for node in model.graph.node if narrowing & set(node.input)]
+    options = {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True}
+    quantization.quantize_dynamic(model, target, nodes_to_exclude=spared, **options)
+    rest = by_block.MatMulNBitsQuantizer(str(target), bits=8, is_symmetric=True, accuracy_level=4)
+    rest.process()
+    rest.model.save_model_to_file(str(target))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the quantisers give advice that is not the user's to take."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

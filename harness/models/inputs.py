@@ -1,6 +1,7 @@
 """From an image or a text to a checkpoint's input arrays, one item at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
@@ -28,6 +29,22 @@ class Inputs(Protocol):
     def prepare(self, item: Any) -> Prepared: ...
 
     def inspect(self, item: Any) -> dict[str, str]: ...
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Its loading report would list the tower that we leave out."""
+    from transformers.utils import logging
+
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
 
 
 def load_config(folder: Path, trusted: bool) -> Any:

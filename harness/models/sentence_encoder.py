@@ -12,8 +12,14 @@ from harness.errors import ModelError
 from harness.models.checkpoint import Checkpoint
 from harness.models.devices import choose_device
 from harness.models.encoder import Facts, Modality
-from harness.models.inputs import ImageInputs, TextInputs, load_config, load_inputs
-from harness.models.stock import load_weights, logit_scale, quiet_transformers
+from harness.models.inputs import (
+    ImageInputs,
+    TextInputs,
+    load_config,
+    load_inputs,
+    quiet_transformers,
+)
+from harness.models.stock import load_weights, logit_scale
 from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
 
 _AS_SHIPPED = "; 'as_shipped: true' measures the library's own behaviour."

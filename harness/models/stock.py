@@ -1,22 +1,19 @@
 """One tower of a checkpoint, loaded and run by transformers itself."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from transformers.utils import logging
 
 from harness.errors import ModelError, listing
 from harness.models.checkpoint import Checkpoint
 from harness.models.devices import choose_device
 from harness.models.encoder import Facts, Modality
 from harness.models.families import SIGLIP
-from harness.models.inputs import Inputs, load_config, load_inputs
+from harness.models.inputs import Inputs, load_config, load_inputs, quiet_transformers
 from harness.models.spec import ModelSpec
 from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
 
@@ -119,20 +116,6 @@ def logit_scale(model: Any) -> float | None:
     """Checkpoints store its logarithm."""
     stored = getattr(model, "logit_scale", None)
     return None if stored is None else float(stored.detach().exp())
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Its loading report would list the tower that we leave out."""
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()
 
 
 def _merged(model: Any, adapter: Checkpoint) -> Any:

@@ -13,7 +13,14 @@ from harness.errors import ModelError, import_extra, listing
 from harness.models.checkpoint import Checkpoint, loading, settings_files
 from harness.models.encoder import Facts, Modality, Plan
 from harness.models.families import has_text_tower
-from harness.models.inputs import Arrays, Prepared, collate, load_config, load_inputs
+from harness.models.inputs import (
+    Arrays,
+    Prepared,
+    collate,
+    load_config,
+    load_inputs,
+    quiet_transformers,
+)
 from harness.models.probe_inputs import least_cosine, probes
 from harness.models.spec import ModelSpec
 from harness.records.base import Vectors
@@ -47,7 +54,7 @@ class OnnxModel:
             raise ModelError(
                 f"{self.spec.label} has no text_model to go with {self.graph('image')}"
             )
-        with loading(self.spec):
+        with loading(self.spec), quiet_transformers():
             return OnnxEncoder(self.checkpoint, graph, modality)
 
 
