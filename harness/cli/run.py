@@ -6,7 +6,9 @@ import pytest
 
 from harness.plugin.options import OPTIONS
 
-ONLY_SUITES = ("--clipcheck-only", "-o", "testpaths=", "--no-header")
+# Both serve tests written in Python, and would take a fifth of a short run.
+_QUICKER = ("--assert=plain", "-p", "no:unraisableexception")
+ONLY_SUITES = ("--clipcheck-only", "-o", "testpaths=", "--no-header", *_QUICKER)
 
 
 class _Command:

@@ -3,8 +3,10 @@
 PYTEST_DONT_REWRITE: the command imports it before pytest starts, which would warn.
 """
 
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
 
 _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
+
+
+class _NotRewritten:
+    """pytest would compile a plugin's whole package anew, in each run where it cannot cache that."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("harness.") else None
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -39,6 +49,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "clipcheck: a case of a YAML suite; its kind marks it too")
+    sys.meta_path.insert(0, _NotRewritten)
+    config.add_cleanup(lambda: sys.meta_path.remove(_NotRewritten))
     results = Results(lambda manifest: _session(config).adopt(manifest))
     config.pluginmanager.register(results, "clipcheck-results")
     # pytest-benchmark, which came with us, makes this in every run. It stays if it is used.

@@ -41,9 +41,7 @@ def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
 class Record(BaseModel):
     """Something clipcheck measured or decided. It is strict JSON: no NaN, no unknown key."""
 
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Spec(Record):
@@ -52,7 +50,9 @@ class Spec(Record):
     YAML scalars arrive as text, and pydantic types them.
     """
 
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
 
 
 def suite_folder(info: ValidationInfo) -> Path:
