@@ -26,8 +26,9 @@ jobs:
           pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
           pip install "clipcheck @ git+https://github.com/OWNER/clipcheck@COMMIT"
 
-      - name: Cache the models
-        uses: actions/cache@v4
+      - name: Restore the models
+        id: models
+        uses: actions/cache/restore@v5
         with:
           path: ~/.cache/huggingface/hub
           key: models-${{ hashFiles('suites/**/*.yaml') }}
@@ -35,9 +36,9 @@ jobs:
 
       # Vectors are keyed on their content, so the newest cache is a safe start.
       - name: Restore the vectors
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
-          path: ~/.cache/clipcheck
+          path: ~/.cache/clipcheck/*.sqlite
           key: vectors-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: vectors-
 
@@ -46,18 +47,28 @@ jobs:
 
       - name: Publish the report, without photos
         if: ${{ !cancelled() }}
-        run: |
-          clipcheck report --publish clipcheck-report
-          clipcheck cache prune --days 14
+        run: clipcheck report --publish clipcheck-report
+
+      # A plain actions/cache step would save nothing after a failed gate.
+      - name: Save the models
+        if: ${{ !cancelled() && steps.models.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: ${{ steps.models.outputs.cache-primary-key }}
+
+      - name: Drop the vectors that are out of use
+        if: ${{ !cancelled() }}
+        run: clipcheck cache prune --days 14
 
       - name: Save the vectors
         if: ${{ !cancelled() }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
-          path: ~/.cache/clipcheck
+          path: ~/.cache/clipcheck/*.sqlite
           key: vectors-${{ github.run_id }}-${{ github.run_attempt }}
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: clipcheck-report

@@ -61,5 +61,5 @@ class FoldedProbe(Probe):
         folds = int(min(self.folds, np.bincount(labelled.classes).max(), units))
         if folds < self.folds:
             lab.used.notes.append(f"The samples allow only {folds} of the {self.folds} folds.")
-        fitted = lab.fit("probes:folds_of", labelled.classes, groups, self.split, folds, self.seed)
+        fitted = lab.fit("splits:folds_of", labelled.classes, groups, self.split, folds, self.seed)
         return fitted["fold"]

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.data.load import Datasets
 from harness.data.perturb import Perturbation
 from harness.data.samples import Samples
 from harness.embedding.embedder import Embedder
-from harness.records.base import Vectors
+from harness.records.base import Arrays, Vectors
 from harness.records.wording import counted
 from harness.storage.hashing import digest, digest_of, source_digest, versions
 from harness.storage.store import Store
@@ -87,9 +86,7 @@ class Lab:
         """Make a baseline stale when these JSON values or arrays change."""
         self.used.inputs[what] = _digest(values)
 
-    def remember(
-        self, fit: Callable[[], dict[str, NDArray[Any]]], *inputs: object
-    ) -> dict[str, NDArray[Any]]:
+    def remember(self, fit: Callable[[], Arrays], *inputs: object) -> Arrays:
         """The result of a costly fit, cached under every input that it reads, and its code."""
         if not self.cache:
             return fit()
@@ -104,7 +101,7 @@ class Lab:
         key = _digest([own, fit.__qualname__, code, *inputs])
         return dict(np.load(io.BytesIO(Store("fits").remember(key, packed))))
 
-    def fit(self, function: str, *arguments: object) -> dict[str, NDArray[Any]]:
+    def fit(self, function: str, *arguments: object) -> Arrays:
         """Call a function of `harness.metrics`, named so that a cached fit imports nothing."""
 
         def call() -> Any:

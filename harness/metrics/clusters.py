@@ -8,8 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import silhouette_samples
 
 from harness.errors import ModelError
-from harness.metrics.probes import Arrays, principal_components
-from harness.records.base import Integers, Vectors
+from harness.metrics.pca import principal_components
+from harness.records.base import Arrays, Integers, Vectors
 
 EXACT_KMEANS_SAMPLES = 20_000
 

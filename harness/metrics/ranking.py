@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.records.base import Floats, Integers, Vectors
+from harness.records.base import Arrays, Floats, Integers, Vectors
 
 TIE = 1e-6
 """Scores this close are tied: float32 cannot order them."""
@@ -63,7 +63,7 @@ def nearest(
     return found, cosines
 
 
-def neighbours(vectors: Vectors, k: int) -> dict[str, Integers | Floats]:
+def neighbours(vectors: Vectors, k: int) -> Arrays:
     """Each row's k nearest others, as named arrays that can be cached."""
     rows, cosines = nearest(vectors, vectors, k, np.arange(len(vectors)))
     return {"rows": rows, "cosines": cosines}

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
 from harness.errors import DataError
-from harness.records.base import Integers
+from harness.records.base import Arrays, Integers
 
 Splits = list[tuple[Integers, Integers]]
 
@@ -22,6 +22,14 @@ def class_splits(classes: Integers, groups: Integers, split: str, folds: int, se
     if any(len(np.unique(classes[train])) < 2 for train, _ in splits):
         raise DataError("a fold has only one class to train on: there are too few groups")
     return splits
+
+
+def folds_of(classes: Integers, groups: Integers, split: str, folds: int, seed: int) -> Arrays:
+    """The fold that holds out each sample."""
+    fold = np.empty(len(classes), dtype=np.int64)
+    for index, (_, test) in enumerate(class_splits(classes, groups, split, folds, seed)):
+        fold[test] = index
+    return {"fold": fold}
 
 
 def group_splits(groups: Integers, folds: int, seed: int) -> Splits:

@@ -8,14 +8,12 @@ from threading import Lock
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from harness.errors import ModelError
 from harness.models.encoder import Modality
 from harness.models.families import SIGLIP
-
-Arrays = dict[str, NDArray[Any]]
+from harness.records.base import Arrays
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
+_FRACTIONS = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
 class DataEfficiency(Probe):
@@ -32,14 +33,7 @@ class DataEfficiency(Probe):
         ),
     }
 
-    fractions: Annotated[list[Fraction], Field(min_length=1, max_length=50)] = [
-        0.1,
-        0.2,
-        0.4,
-        0.6,
-        0.8,
-        1.0,
-    ]
+    fractions: Annotated[list[Fraction], Field(min_length=1, max_length=50)] = list(_FRACTIONS)
     """The sizes of the subsets, as shares of the dataset; a subset has at least 10 samples."""
     repeats: Annotated[int, Field(ge=1, le=1000)] = 10
     """How many subsets of each size; repeat r is seeded r."""
@@ -53,18 +47,18 @@ class DataEfficiency(Probe):
 
     def measure(self, lab: Lab) -> Measurement:
         labelled, groups = self.training_data(lab)
-        vectors, count = lab.images(), len(groups)
-        settings = self.repeats, self.pca_dim, self.split, self.pca_fit
+        count = len(groups)
+        asked = [min(count, max(int(count * float(each)), 10)) for each in self.variants()]
+        settings = asked, self.repeats, self.pca_dim, self.split, self.pca_fit
+        curve = lab.fit("probes:learning_curve", lab.images(), labelled.classes, groups, *settings)
         columns: dict[str, ArrayLike] = {}
         formulas, sizes = {}, {}
-        for fraction in self.variants():
-            size = min(count, max(int(count * float(fraction)), 10))
-            point = lab.fit(
-                "probes:learning_point", vectors, labelled.classes, groups, size, *settings
-            )
-            trials, weight = point["trials"], f"trials@{fraction}"
+        for place, fraction in enumerate(self.variants()):
+            trials, weight = curve["trials"][place], f"trials@{fraction}"
             sizes[fraction], columns[weight] = trials.sum() / self.repeats, trials
-            rates = {probe: point[probe] / np.maximum(trials, 1) for probe in ("centroid", "svm")}
+            rates = {
+                each: curve[each][place] / np.maximum(trials, 1) for each in ("centroid", "svm")
+            }
             for probe, rate in rates.items():
                 name = f"{probe}@{fraction}"
                 columns[name], formulas[name] = rate, formula("rate", name, weight=weight)

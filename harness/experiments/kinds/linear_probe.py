@@ -10,7 +10,7 @@ from harness.experiments.sampling import Labelled, outcomes_of
 from harness.experiments.showing import Confusion, mistakes, share
 from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
-from harness.records.base import Flags, Integers, Text, Vectors
+from harness.records.base import Flags, Text
 from harness.records.wording import counted
 
 
@@ -34,32 +34,23 @@ class LinearProbe(FoldedProbe):
 
     def measure(self, lab: Lab) -> Measurement:
         labelled, groups = self.training_data(lab, fewest=1 if self.test else 2)
-        classes = labelled.classes
-
-        def probe(train: Flags, unseen: Vectors) -> Integers:
-            seen = vectors[train], classes[train], groups[train]
-            settings = self.shots, self.neighbours, self.seed
-            fitted = lab.fit("probes:linear_probe", *seen, unseen, *settings)
-            return np.stack([fitted["logistic"], fitted["knn"]])
-
+        tested, truth, labels = lab.samples, labelled.classes, labelled.labels
         if self.test:
             tested = lab.dataset(self.test)
             labels = tested.texts("label")
             places = {label: labelled.index(label, "test") for label in set(labels)}
             truth = np.array([places[label] for label in labels])
-            train = _apart_from(tested, lab)
-            self._check_training(labelled, train)
-            vectors = lab.images()
-            logistic, knn = probe(train, lab.images(tested))
+            training = _apart_from(tested, lab)[None]
         else:
-            tested, truth, labels = lab.samples, classes, labelled.labels
             fold = self.fold_of_each(lab, labelled, groups)
-            for index in np.unique(fold) if self.shots else ():
-                self._check_training(labelled, fold != index)
-            vectors = lab.images()
-            logistic, knn = predicted = np.empty((2, len(truth)), dtype=np.int64)
-            for index in np.unique(fold):
-                predicted[:, fold == index] = probe(fold != index, vectors[fold == index])
+            training = fold != np.unique(fold)[:, None]
+        for train in training if self.test or self.shots else ():
+            self._check_training(labelled, train)
+        seen = lab.images(), labelled.classes, groups, training
+        unseen = lab.images(tested) if self.test else None
+        settings = self.shots, self.neighbours, self.seed
+        fitted = lab.fit("logistic:linear_probe", *seen, unseen, *settings)
+        logistic, knn = fitted["logistic"], fitted["knn"]
 
         columns = {"right": logistic == truth, "knn right": knn == truth, "class": truth}
         outcomes = outcomes_of(tested, {**columns, "predicted": logistic}, labels)

@@ -48,7 +48,7 @@ class Regression(Experiment):
         lab.depends_on("the samples' order", samples.digests)
 
         scale = np.log(target) if self.log else target
-        fitted = lab.fit("probes:ridge", lab.images(), scale, groups, self.folds, self.seed)
+        fitted = lab.fit("ridge:ridge", lab.images(), scale, groups, self.folds, self.seed)
         predicted = np.exp(fitted["predicted"]) if self.log else fitted["predicted"]
         outcomes = outcomes_of(samples, numeric_columns(predicted, target, self.log), truths)
         metrics = estimate(outcomes, NUMERIC_FORMULAS)

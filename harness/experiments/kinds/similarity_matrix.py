@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 from harness.errors import DataError, listing
@@ -7,7 +9,7 @@ from harness.experiments.measurement import Measurement
 from harness.experiments.sampling import codes, distinct_images, outcomes_of
 from harness.experiments.showing import MOST_MATRIX_SIDE, mistakes, share
 from harness.metrics.intervals import estimate
-from harness.metrics.ranking import contest
+from harness.metrics.ranking import Contest, contest
 from harness.metrics.statistics import formula
 from harness.records.exhibits import Matrix
 from harness.records.wording import counted
@@ -43,8 +45,12 @@ class SimilarityMatrix(Experiment):
 
         texts, images = lab.texts(wordings), lab.images(distinct)
         scale = lab.model.logit_scale()
-        by_image = contest(images, texts, image_of, text_of, scale or 1)
-        by_text = contest(texts, images, text_of, image_of, scale or 1)
+
+        def remembered(*inputs: Any) -> Contest:
+            return Contest(**lab.remember(lambda: vars(contest(*inputs)), *inputs))
+
+        by_image = remembered(images, texts, image_of, text_of, scale or 1)
+        by_text = remembered(texts, images, text_of, image_of, scale or 1)
         margins = np.minimum(by_image.margin, by_text.margin)
         columns = {
             "diagonal_dominance": margins > 0,

@@ -13,17 +13,10 @@ from harness.errors import ModelError, import_extra, listing
 from harness.models.checkpoint import Checkpoint, loading, settings_files
 from harness.models.encoder import Facts, Modality, Plan
 from harness.models.families import has_text_tower
-from harness.models.inputs import (
-    Arrays,
-    Prepared,
-    collate,
-    load_config,
-    load_inputs,
-    quiet_transformers,
-)
+from harness.models.inputs import Prepared, collate, load_config, load_inputs, quiet_transformers
 from harness.models.probe_inputs import least_cosine, probes
 from harness.models.spec import ModelSpec
-from harness.records.base import Vectors
+from harness.records.base import Arrays, Vectors
 
 TOWER_FILES: dict[Modality, str] = {"image": "vision_model", "text": "text_model"}
 _BOTH_TOWERS = "model"

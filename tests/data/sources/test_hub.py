@@ -103,6 +103,7 @@ def test_an_optional_dataset_is_skipped_wherever_its_fetch_fails(tmp_path, fault
             routes[path] = lambda request: request.start(0, 403)
     code = (
         "from tests.data.making import load; from harness.storage import downloads;"
+        "import time; time.sleep = lambda _: None;"  # The library backs off between its tries.
         "downloads.STALL_SECONDS = 0.5; load('.', hub='owner/set', optional=True)"
     )
     with serving(routes) as (url, _):
