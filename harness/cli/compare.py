@@ -2,8 +2,9 @@ import shutil
 from argparse import Namespace
 
 from harness.errors import listing
-from harness.gate.runs import table_of
-from harness.records.wording import counted
+from harness.gate.runs import Difference
+from harness.records.exhibits import Table
+from harness.records.wording import counted, interval_text
 from harness.reports.escaping import in_markdown
 from harness.reports.markdown import table_markdown
 from harness.reports.terminal import inert, table_text
@@ -11,11 +12,14 @@ from harness.runner.comparing import Side, compare_runs
 from harness.runner.scrubbing import scrubbed
 from harness.storage.atomic import write_atomically
 
+_CHANGE = ["first", "second", "95% interval of change", "p (Holm)"]
+_COLUMNS = ["case", "metric", "samples", *_CHANGE, "verdict"]
+
 
 def main(args: Namespace) -> int:
     result = compare_runs(Side.named(args.first), Side.named(args.second))
     title = scrubbed(f"First: {args.first}; second: {args.second}")
-    table = table_of(title, result.differences)
+    table = Table(title=title, columns=_COLUMNS, rows=list(map(_row, result.differences)))
     tested = sum(each.adjusted is not None for each in result.differences)
     verdict = f"The second is not clearly worse in {counted(tested, 'paired test')}."
     if result.worse:
@@ -30,3 +34,14 @@ def main(args: Namespace) -> int:
             args.markdown, "\n\n".join([*parts, *map(in_markdown, result.notes)]) + "\n"
         )
     return int(bool(result.worse))
+
+
+def _row(each: Difference) -> list[str | int | float | None]:
+    change = each.change
+    values = (
+        change.before,
+        change.before + change.delta,
+        interval_text(change.interval, signed=True),
+    )
+    p_value = None if each.adjusted is None else f"{max(each.adjusted, 1e-16):.2g}"
+    return [each.case, each.name, each.samples, *values, p_value, each.verdict]

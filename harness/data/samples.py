@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol, overload
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,7 @@ class Picked(Sequence[ImageSource]):
     def __len__(self) -> int:
         return len(self._rows)
 
-    @overload
-    def __getitem__(self, index: int) -> ImageSource: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Picked": ...
-    def __getitem__(self, index: int | slice) -> "ImageSource | Picked":
-        if isinstance(index, slice):
-            return Picked(self._images, self._rows[index])
+    def __getitem__(self, index: int) -> ImageSource:  # type: ignore[override]
         return self._images[int(self._rows[index])]
 
 

@@ -3,6 +3,7 @@
 import gc
 import heapq
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TextIO
 
@@ -47,7 +48,7 @@ class Embedder:
         self._facts: dict[Modality, Facts] = {}
         self._failures = Failures()
         self._twin: Embedder | None = None
-        self._precision_notes: dict[tuple[str, ...], str] = {}
+        self._compared: list[str] = []
         self._precision_note = ""
 
     @property
@@ -127,7 +128,7 @@ class Embedder:
             tower.close()
         if self._twin:
             self._twin.close()
-        self._model, self._towers, self._precision_notes = None, {}, {}
+        self._model, self._towers = None, {}
         if loaded:
             gc.collect()  # torch modules refer to themselves
 
@@ -191,25 +192,22 @@ class Embedder:
 
     def _compare_with_fp32(self, samples: Samples, vectors: Vectors) -> None:
         precision = self._tower("image").facts.precision
-        keys = tuple(heapq.nsmallest(PRECISION_SAMPLE, set(samples.digests)))
+        keys = heapq.nsmallest(PRECISION_SAMPLE, set(samples.digests))
         a_few_queries = self._precision_note and len(keys) < PRECISION_SAMPLE
-        if precision == "fp32" or not keys or a_few_queries:
+        if precision == "fp32" or keys == self._compared or a_few_queries:
             return
-        if keys not in self._precision_notes:
-            rows = [samples.digests.index(key) for key in keys]
-            exact = self._variant(self.spec.model_copy(update={"precision": "fp32"}), self._cache)
-            try:
+        rows = [samples.digests.index(key) for key in keys]
+        spec, self._compared = self.spec.model_copy(update={"precision": "fp32"}), keys
+        try:
+            with closing(self._variant(spec, self._cache)) as exact:
                 cosines = np.einsum("ij,ij->i", exact.images(samples.take(rows)), vectors[rows])
-                self._precision_notes[keys] = (
-                    f"On {counted(len(rows), 'image')} of {samples.name!r}, the cosine of"
-                    f" {precision} vectors to fp32 ones is {cosines.mean():.5f} on average, and"
-                    f" {cosines.min():.5f} at least."
-                )
-            except ModelError as error:
-                self._precision_notes[keys] = f"{precision} was not compared with fp32: {error}"
-            finally:
-                exact.close()
-        self._precision_note = self._precision_notes[keys]
+            self._precision_note = (
+                f"On {counted(len(rows), 'image')} of {samples.name!r}, the cosine of {precision}"
+                f" vectors to fp32 ones is {cosines.mean():.5f} on average, and"
+                f" {cosines.min():.5f} at least."
+            )
+        except ModelError as error:
+            self._precision_note = f"{precision} was not compared with fp32: {error}"
 
 
 def _device(facts: Facts) -> str:

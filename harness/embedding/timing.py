@@ -1,10 +1,13 @@
 """Timing an encoder on the real pipeline, never cached, on all cores."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from harness.data.images import decode, size_of
 from harness.data.samples import Samples
@@ -15,13 +18,7 @@ from harness.embedding.pipeline import BATCH_PIXELS, Pipeline, read_checked
 from harness.models.encoder import Plan
 from harness.storage.machine import cores
 
-
-@dataclass(frozen=True)
-class Round:
-    seconds: float
-    items: int
-    latencies: list[float]
-    """The seconds that each batch took, from its bytes to its vectors, queueing aside."""
+SHORTEST_ROUND = 0.1
 
 
 class Stopwatch:
@@ -32,16 +29,23 @@ class Stopwatch:
         self._encoder = embedder.encoder(self._items.modality)
         rows = self._items.in_working_order(range(len(items)))
         self._ordered = [self._items[row] for row in rows]
-        self.batch_size = self._plan().batch_size
+        self.batch_size, self._passes = self._plan().batch_size, 1
+        self.speeds = np.empty(0)
+        """Items per second, in each round."""
+        self.latencies: list[float] = []
+        """The seconds that each batch took, from its bytes to its vectors, queueing aside."""
 
     def warm_up(self) -> None:
-        """One batch for each stream, so that no round pays for setting kernels up."""
+        """So that no round pays for setting kernels up, or is too short to time."""
         plan = self._plan()
         self._run(plan, self._batches(plan)[: plan.streams])
+        seconds = self._run(plan, self._batches(plan))
+        self._passes, self.latencies = min(1000, math.ceil(SHORTEST_ROUND / seconds)), []
 
-    def round(self) -> Round:
+    def round(self) -> None:
         plan = self._plan()
-        return self._run(plan, self._batches(plan))
+        seconds = sum(self._run(plan, self._batches(plan)) for _ in range(self._passes))
+        self.speeds = np.append(self.speeds, self._passes * len(self._ordered) / seconds)
 
     def stages(self) -> dict[str, float]:
         """Items per second of each stage alone, in as many threads as the pipeline gives it."""
@@ -80,15 +84,11 @@ class Stopwatch:
             return list(slices(self._ordered, self._asked_size))
         return list(even_batches(self._ordered, plan))
 
-    def _run(self, plan: Plan, batches: list[Sequence[Item]]) -> Round:
-        latencies: list[float] = []
-        start = perf_counter()
-        unreadable = Pipeline(self._encoder, plan).run(
-            batches, lambda batch: latencies.append(batch.seconds)
-        )
-        seconds = perf_counter() - start
+    def _run(self, plan: Plan, batches: list[Sequence[Item]]) -> float:
+        start, pipeline = perf_counter(), Pipeline(self._encoder, plan)
+        unreadable = pipeline.run(batches, lambda batch: self.latencies.append(batch.seconds))
         self._items.refuse_unreadable(unreadable)
-        return Round(seconds, sum(map(len, batches)), latencies)
+        return perf_counter() - start
 
 
 def _within_memory(images: list[Item]) -> list[Item]:

@@ -1,7 +1,7 @@
 """What every kind declares, and what every experiment may say in a suite."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
@@ -100,6 +100,11 @@ class Experiment(Spec):
     def named(self, keys: tuple[str, ...]) -> dict[str, str]:
         """The datasets or models that these options name, by option."""
         return {key: name for key in keys if isinstance(name := getattr(self, key), str)}
+
+    def cases_among(self, models: Iterable[str]) -> list[str]:
+        """Those of a suite's models that get a case."""
+        others = self.named(self.MODEL_KEYS).values()
+        return [name for name in self.models or models if name not in others]
 
     def _expanded(self) -> Iterator[tuple[str, Declared]]:
         for name, metric in self.METRICS.items():

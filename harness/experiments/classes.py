@@ -65,11 +65,11 @@ class Worded(Experiment):
     classes: Texts | Annotated[dict[Text, Text | Texts], Field(min_length=1)] | None = None
     """The labels, or each label's wordings. It may name classes that have no image."""
 
-    def word_classes(self, samples: Samples, labels: list[str]) -> Classes:
+    def word_classes(self, samples: Samples, labels: list[str], own: list[str]) -> Classes:
+        """`own` are the dataset's classes, which are rivals even where `limit` left no image."""
         if isinstance(self.classes, dict):
             worded = [(name, [w] if isinstance(w, str) else w) for name, w in self.classes.items()]
         else:
-            own = samples.classes if self.labels_are_own else []
             names = self.classes or sorted({*own, *labels})
             worded = [(name, [samples.wordings.get(name, name)]) for name in names]
         if len(worded) < 2:
@@ -88,8 +88,3 @@ class Worded(Experiment):
         templates = self.templates or samples.templates or [DEFAULT_TEMPLATE]
         prompts = [[t.replace("{}", w) for w in words for t in templates] for _, words in worded]
         return Classes([name for name, _ in worded], prompts)
-
-    @property
-    def labels_are_own(self) -> bool:
-        """Whether the true classes are the dataset's `label` column."""
-        return True

@@ -4,7 +4,7 @@ import inspect
 import io
 import pkgutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +60,7 @@ class Lab:
 
     def on(self, model_name: str) -> "Lab":
         """The same data under another model of the suite."""
-        return Lab(
-            self.datasets, self.data, self.embedders, model_name, self.cache, loaded=self.loaded
-        )
+        return replace(self, model_name=model_name, used=Usage())
 
     def images(
         self, samples: Samples | None = None, perturbation: Perturbation | None = None

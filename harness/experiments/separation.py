@@ -1,6 +1,8 @@
 """How well one score separates two classes: shared by the kinds that measure an axis."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +10,14 @@ from harness.data.samples import Samples
 from harness.errors import DataError, ModelError, listing
 from harness.experiments.base import ANY, Declared
 from harness.experiments.lab import Lab
-from harness.experiments.sampling import Labelled
+from harness.experiments.measurement import Measurement
+from harness.experiments.sampling import Labelled, outcomes_of
 from harness.experiments.showing import both_ends, distributions, side_of
+from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 from harness.records.base import Floats
 from harness.records.exhibits import Exhibit
-from harness.records.run import Metric
+from harness.records.run import Formula
 from harness.records.wording import with_interval
 
 SEPARATION = {
@@ -22,7 +26,6 @@ SEPARATION = {
     "cohens_d": Declared("The gap in pooled standard deviations", "higher", ANY, 0.02, 0.05),
     "overlap": Declared("1 less the Kolmogorov-Smirnov statistic", "lower", tolerance=0.03),
 }
-SEPARATION_FORMULAS = {name: formula(name, "score", "positive") for name in SEPARATION}
 
 
 @dataclass(frozen=True)
@@ -58,24 +61,29 @@ class PromptAxis:
         return np.asarray(direction)
 
 
-def separation_sentence(subject: str, sides: tuple[str, str], auc: Metric) -> str:
-    low, high = sides
-    claim = {
-        1: f"ranks {high} above {low} better than chance",
-        0: f"cannot be said to tell {high} from {low} on this sample",
-        -1: f"ranks {high} below {low}, the wrong way round",
-    }[side_of(auc, 0.5)]
-    return f"{subject} {claim}, with an AUC of {with_interval(auc)}"
-
-
 def by_side(scores: Floats, positive: Floats, sides: tuple[str, str]) -> dict[str, Floats]:
     return {name: scores[positive == side] for side, name in enumerate(sides)}
 
 
-def separation_exhibits(
-    samples: Samples, scores: Floats, positive: Floats, sides: tuple[str, str], axis: str
-) -> list[Exhibit]:
-    return [
-        distributions("Scores of each class", axis, by_side(scores, positive, sides)),
-        both_ends(samples, scores, samples.texts("label")),
-    ]
+def separation(
+    subject: str,
+    axis: str,
+    samples: Samples,
+    sides: tuple[str, str],
+    columns: Mapping[str, Any],
+    more: Mapping[str, Formula],
+) -> Measurement:
+    """`columns` has each sample's `score`, whether it is `positive`, and what `more` needs."""
+    scores, positive, labels = columns["score"], columns["positive"], samples.texts("label")
+    outcomes = outcomes_of(samples, columns, labels)
+    formulas = {name: formula(name, "score", "positive") for name in SEPARATION}
+    metrics, (low, high) = estimate(outcomes, {**formulas, **more}), sides
+    claim = {
+        1: f"ranks {high} above {low} better than chance",
+        0: f"cannot be said to tell {high} from {low} on this sample",
+        -1: f"ranks {high} below {low}, the wrong way round",
+    }[side_of(metrics["auc"], 0.5)]
+    summary = f"{subject} {claim}, with an AUC of {with_interval(metrics['auc'])}."
+    spread = distributions("Scores of each class", axis, by_side(scores, positive, sides))
+    exhibits: list[Exhibit] = [spread, both_ends(samples, scores, labels)]
+    return Measurement(outcomes, metrics, "auc", summary, exhibits, samples=samples)

@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from harness.gate.regression import loss
 from harness.metrics.intervals import Spread
 from harness.metrics.paired import holm, paired_change, welch
-from harness.records.exhibits import Table
 from harness.records.expectations import BaselineSettings
 from harness.records.outcomes import Outcomes
 from harness.records.run import CaseRecord, Change, Metric
-from harness.records.wording import interval_text
 
 LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class Measured:
-    record: CaseRecord
-    outcomes: Outcomes | None
 
 
 @dataclass
@@ -43,15 +35,16 @@ class Difference:
 
 
 def differences(
-    name: str, first: Measured, second: Measured, timings_compare: bool
+    name: str,
+    first: CaseRecord,
+    second: CaseRecord,
+    shared: tuple[Outcomes, Outcomes] | None,
+    timings_compare: bool,
 ) -> list[Difference]:
     """Of each metric that has a better direction, on the samples that both cases share."""
     found = []
-    shared = (
-        first.outcomes.shared_with(second.outcomes) if first.outcomes and second.outcomes else None
-    )
-    for metric_name, after in second.record.metrics.items():
-        before = first.record.metrics.get(metric_name)
+    for metric_name, after in second.metrics.items():
+        before = first.metrics.get(metric_name)
         if before is None or after.direction == "neither":
             continue
         if after.tolerance is not None and before.formula and after.formula and shared:
@@ -61,11 +54,9 @@ def differences(
         elif metric_name == "items_per_second":
             change = Change(before=before.value, delta=after.value - before.value)
             if timings_compare and before.interval and after.interval:
-                spread = welch(_spread(before, first.record), _spread(after, second.record))
-                change.interval, change.p_value = (
-                    spread.around(change.delta),
-                    spread.p_value(change.delta),
-                )
+                spread = welch(_spread(before, first), _spread(after, second))
+                change.interval = spread.around(change.delta)
+                change.p_value = spread.p_value(change.delta)
             timed = after.model_copy(
                 update={"tolerance": BaselineSettings().slowdown * after.value}
             )
@@ -82,30 +73,6 @@ def _spread(metric: Metric, record: CaseRecord) -> Spread:
 
 def correct(found: list[Difference]) -> None:
     tested = [each for each in found if each.change.p_value is not None]
-    for each, adjusted in zip(
-        tested, holm([each.change.p_value or 0 for each in tested]), strict=True
-    ):
-        each.adjusted = adjusted
-
-
-def table_of(title: str, found: list[Difference]) -> Table:
-    def row(each: Difference) -> list[str | int | float | None]:
-        change = each.change
-        interval = interval_text(change.interval, signed=True)
-        p_value = None if each.adjusted is None else f"{max(each.adjusted, 1e-16):.2g}"
-        return [
-            *(each.case, each.name, each.samples, change.before, change.before + change.delta),
-            *(interval, p_value, each.verdict),
-        ]
-
-    columns = [
-        "case",
-        "metric",
-        "samples",
-        "first",
-        "second",
-        "95% interval of change",
-        "p (Holm)",
-        "verdict",
-    ]
-    return Table(title=title, columns=columns, rows=[row(each) for each in found])
+    adjusted = holm([each.change.p_value or 0 for each in tested])
+    for each, p_value in zip(tested, adjusted, strict=True):
+        each.adjusted = p_value

@@ -41,7 +41,7 @@ def sweep(
     shared = principal_components(vectors, vectors, max(dims)) if pca_fit == "all" else None
     held_out = [fold == k for k in np.unique(fold)]
     found = fit_each(_sweep_fold, held_out, vectors, classes, dims, shared)
-    return {name: sum(hits[name] for hits in found) for name in found[0]}
+    return {name: np.sum([hits[name] for hits in found], axis=0) for name in found[0]}
 
 
 def _sweep_fold(

@@ -21,6 +21,7 @@ from harness.models.probe_inputs import probes
 from harness.models.registry import resolve
 from harness.models.spec import ModelSpec
 from harness.models.stock import Stock, load_stock
+from harness.models.torch_encoder import logit_scale
 
 
 def export_onnx(model: str, folder: Path | str, int8: bool = False) -> Path:
@@ -69,8 +70,8 @@ def _write(stock: Stock, file: Path) -> None:
         dynamic_shapes=([axes] * len(arrays),),
         verbose=False,
     )
-    if stock.logit_scale:
-        program.model.metadata_props["logit_scale"] = repr(stock.logit_scale)
+    if scale := logit_scale(stock.model):
+        program.model.metadata_props["logit_scale"] = repr(scale)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
     for weight in program.model.graph.initializers.values():

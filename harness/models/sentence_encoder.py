@@ -11,7 +11,7 @@ from sentence_transformers.sentence_transformer.modules import Pooling
 from harness.errors import ModelError
 from harness.models.checkpoint import Checkpoint
 from harness.models.devices import choose_device
-from harness.models.encoder import Facts, Modality
+from harness.models.encoder import Modality
 from harness.models.inputs import (
     ImageInputs,
     TextInputs,
@@ -19,8 +19,8 @@ from harness.models.inputs import (
     load_inputs,
     quiet_transformers,
 )
-from harness.models.stock import load_weights, logit_scale
-from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
+from harness.models.stock import load_weights
+from harness.models.torch_encoder import TorchEncoder, library_encoder
 
 _AS_SHIPPED = "; 'as_shipped: true' measures the library's own behaviour."
 
@@ -38,14 +38,12 @@ class SentenceEncoder(TorchEncoder):
         return {"items": batch}
 
 
-def sentence_encoder(checkpoint: Checkpoint, modality: Modality) -> SentenceEncoder:
+def sentence_encoder(checkpoint: Checkpoint, modality: Modality) -> TorchEncoder:
     spec, bare = checkpoint.spec, "modules.json" not in checkpoint.files
-    device = choose_device(spec.device)
-    precision = library_precision(spec.precision, device, spec.label)
     with quiet_transformers():
         model = SentenceTransformer(
             str(checkpoint.folder),
-            device=str(device),
+            device=str(choose_device(spec.device)),
             trust_remote_code=spec.trust_remote_code,
             local_files_only=True,
             model_kwargs={"dtype": torch.float32},
@@ -75,14 +73,8 @@ def sentence_encoder(checkpoint: Checkpoint, modality: Modality) -> SentenceEnco
         )
         return vectors
 
-    facts = Facts(
-        path="sentence-transformers",
-        device=device.type,
-        precision=precision,
-        logit_scale=logit_scale(tower.model),
-        notes=tuple(notes),
-    )
-    return SentenceEncoder(inputs, autocast(encode, device, precision), device, facts, CpuUse())
+    path = "sentence-transformers"
+    return library_encoder(spec, path, tower.model, inputs, encode, notes, SentenceEncoder)
 
 
 def _tower(model: Any, modality: Modality, label: str) -> Any:

@@ -10,12 +10,11 @@ import transformers
 
 from harness.errors import ModelError, listing
 from harness.models.checkpoint import Checkpoint
-from harness.models.devices import choose_device
-from harness.models.encoder import Facts, Modality
+from harness.models.encoder import Modality
 from harness.models.families import SIGLIP
 from harness.models.inputs import Inputs, load_config, load_inputs, quiet_transformers
 from harness.models.spec import ModelSpec
-from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
+from harness.models.torch_encoder import TorchEncoder, library_encoder
 
 _OTHER_TOWER = {"image": "text", "text": "vision"}
 
@@ -27,7 +26,6 @@ class Stock:
     model: Any
     modality: Modality
     inputs: Inputs
-    logit_scale: float | None
     notes: tuple[str, ...]
 
     def embed(self, **tensors: torch.Tensor) -> torch.Tensor:
@@ -48,19 +46,11 @@ class Stock:
 
 def stock_encoder(stock: Stock, spec: ModelSpec, fallback: str = "") -> TorchEncoder:
     """`fallback` is why the tuned path does not run."""
-    device = choose_device(spec.device)
-    precision = library_precision(spec.precision, device, spec.label, fallback and f" ({fallback})")
-    stock.model.to(device)
     note = f"Stock transformers ran the {stock.modality} tower, not the tuned path: {fallback}."
-    facts = Facts(
-        path="stock transformers",
-        device=device.type,
-        precision=precision,
-        logit_scale=stock.logit_scale,
-        notes=(*stock.notes, note) if fallback else stock.notes,
+    notes = (*stock.notes, note) if fallback else stock.notes
+    return library_encoder(
+        spec, "stock transformers", stock.model, stock.inputs, stock.embed, notes
     )
-    network = autocast(stock.embed, device, precision)
-    return TorchEncoder(stock.inputs, network, device, facts, CpuUse())
 
 
 def load_stock(checkpoint: Checkpoint, adapter: Checkpoint | None, modality: Modality) -> Stock:
@@ -82,7 +72,7 @@ def load_stock(checkpoint: Checkpoint, adapter: Checkpoint | None, modality: Mod
         if adapter:
             model = _merged(model, adapter)
     notes = (f"The adapter was merged into {spec.label}.",) if adapter else ()
-    return Stock(model.eval().requires_grad_(False), modality, inputs, logit_scale(model), notes)
+    return Stock(model.eval().requires_grad_(False), modality, inputs, notes)
 
 
 def load_weights(folder: Path, config: Any, modality: Modality, spec: ModelSpec) -> Any:
@@ -110,12 +100,6 @@ def load_weights(folder: Path, config: Any, modality: Modality, spec: ModelSpec)
             f"shape, so they would be random: {listing(sorted(needed), 4)}"
         )
     return model
-
-
-def logit_scale(model: Any) -> float | None:
-    """Checkpoints store its logarithm."""
-    stored = getattr(model, "logit_scale", None)
-    return None if stored is None else float(stored.detach().exp())
 
 
 def _merged(model: Any, adapter: Checkpoint) -> Any:

@@ -1,6 +1,6 @@
 """Runs any torch network as an `Encoder`, on the CPU or an accelerator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from threading import local
@@ -10,9 +10,10 @@ import numpy as np
 import torch
 
 from harness.errors import ModelError
-from harness.models.devices import HALVES, fp32_products, is_native, threads
+from harness.models.devices import HALVES, choose_device, fp32_products, is_native, threads
 from harness.models.encoder import Facts, Plan
 from harness.models.inputs import Inputs, collate
+from harness.models.spec import ModelSpec, Precision
 from harness.records.base import Vectors
 
 Network = Callable[..., torch.Tensor]
@@ -108,26 +109,43 @@ class TorchEncoder:
         return torch.cuda.stream(self._per_thread.stream)
 
 
-def library_precision(asked: str, device: torch.device, label: str, why: str = "") -> str:
-    """What a precision comes to for a library's own model, which has no int8."""
-    if asked == "int8":
+def library_encoder(
+    spec: ModelSpec,
+    path: str,
+    model: Any,
+    inputs: Inputs,
+    network: Network,
+    notes: Sequence[str] = (),
+    kind: type[TorchEncoder] = TorchEncoder,
+) -> TorchEncoder:
+    """`model` runs as its library wrote it, at half precision by autocast. It has no int8."""
+    device, precision = choose_device(spec.device), spec.precision
+    if precision == "int8":
         raise ModelError(
-            f"{label} cannot run in int8, which needs the tuned path of 'backend: auto' on a CPU"
-            f"{why}; use 'precision: fast'"
+            f"{spec.label} cannot run in int8, which needs the tuned path of 'backend: auto' on a "
+            f"CPU; use 'precision: fast'. {' '.join(notes)}".strip()
         )
-    if asked == "fast":
-        half = "bf16" if device.type == "cpu" else "fp16"
-        return half if is_native(half, device) else "fp32"
-    return "fp32" if asked == "tf32" and device.type != "cuda" else asked
-
-
-def autocast(network: Network, device: torch.device, precision: str) -> Network:
-    """Products in half precision; layer norms and the residual stream stay in fp32."""
-    if precision not in HALVES:
-        return network
+    if precision == "fast":
+        half: Precision = "bf16" if device.type == "cpu" else "fp16"
+        precision = half if is_native(half, device) else "fp32"
+    elif precision == "tf32" and device.type != "cuda":
+        precision = "fp32"
+    model.to(device)
 
     def run(**tensors: Any) -> torch.Tensor:
-        with torch.autocast(device.type, HALVES[precision]):
+        with (
+            torch.autocast(device.type, HALVES[precision]) if precision in HALVES else nullcontext()
+        ):
             return network(**tensors)
 
-    return run
+    scale = logit_scale(model)
+    facts = Facts(
+        path=path, device=device.type, precision=precision, logit_scale=scale, notes=tuple(notes)
+    )
+    return kind(inputs, run, device, facts, CpuUse())
+
+
+def logit_scale(model: Any) -> float | None:
+    """Checkpoints store its logarithm."""
+    stored = getattr(model, "logit_scale", None)
+    return None if stored is None else float(stored.detach().exp())

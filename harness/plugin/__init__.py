@@ -23,7 +23,7 @@ _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
 
 
 class _NotRewritten:
-    """pytest would compile a plugin's whole package anew, in each run where it cannot cache that."""
+    """pytest would compile a plugin's whole package anew in each run that cannot cache that."""
 
     @staticmethod
     def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:

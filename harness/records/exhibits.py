@@ -1,7 +1,7 @@
 """Tables, charts and galleries as data, so that the reports know no kind.
 
-Every text in them may be a user's. Kinds keep them small: at most 100 rows, bars or matrix
-sides, 1,000 points and 48 photos.
+Every text in them may be a user's. Kinds keep them small: at most 100 rows or bars, 30
+names on the side of a matrix, 1,000 points and 48 photos.
 """
 
 from collections.abc import Iterable

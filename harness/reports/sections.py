@@ -1,8 +1,6 @@
 """What a report says of one case: its sentence, exhibits, checks, metrics and notes."""
 
-import heapq
-
-from harness.records.exhibits import Bars, Exhibit, Gallery, Matrix, Table
+from harness.records.exhibits import Bars, Exhibit, Gallery, Table
 from harness.records.run import CaseRecord, Metric
 from harness.records.wording import interval_text, number
 from harness.reports.blocks import (
@@ -49,22 +47,7 @@ def _exhibit(exhibit: Exhibit, pictures: Pictures | None) -> list[Block]:
     figure = [pictures.figure(exhibit)] if pictures else []
     if isinstance(exhibit, Bars) and figure and len(exhibit.labels) > _MOST_NAMES:
         return [Fold(f"{exhibit.title} ({len(exhibit.labels)} bars)", figure)]
-    if isinstance(exhibit, Matrix) and len(exhibit.rows) > _MOST_NAMES:
-        return figure + titled("The largest values off the diagonal", _off_diagonal(exhibit))
     return figure
-
-
-def _off_diagonal(matrix: Matrix) -> Grid:
-    """What a reader looks for in a matrix whose names are too many to read at a glance."""
-    cells = [
-        (matrix.values[i][j], row, column)
-        for i, row in enumerate(matrix.rows)
-        for j, column in enumerate(matrix.columns)
-        if i != j and matrix.values[i][j]
-    ]
-    largest = heapq.nlargest(10, cells, key=lambda cell: cell[0])
-    rows: list[list[Line]] = [[[row], [column], [number(value)]] for value, row, column in largest]
-    return Grid([matrix.row_axis, matrix.column_axis, matrix.value_axis], rows, numeric=[2])
 
 
 def _gallery(gallery: Gallery, pictures: Pictures | None) -> list[Block]:

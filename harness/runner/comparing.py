@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from harness.errors import ClipcheckError, listing, suggestion
-from harness.gate.runs import Difference, Measured, correct, differences
+from harness.gate.runs import Difference, correct, differences
+from harness.records.outcomes import Outcomes
 from harness.records.run import CaseRecord, RunRecord
 from harness.reports.read import read_run
 from harness.runner.result import from_parquet
@@ -39,11 +40,11 @@ class Side:
         cases = [case for case in run.cases if model in ("", case.model)]
         return cls(path if path.is_dir() else path.parent, run, cases)
 
-    def measured(self, case: CaseRecord) -> Measured:
+    def outcomes(self, case: CaseRecord) -> Outcomes | None:
         if not any(metric.formula for metric in case.metrics.values()):
-            return Measured(case, None)
+            return None
         try:
-            return Measured(case, from_parquet((self.folder / str(case.outcomes)).read_bytes()))
+            return from_parquet((self.folder / str(case.outcomes)).read_bytes())
         except (OSError, ValueError) as error:
             raise ClipcheckError(
                 f"{self.folder} lacks the per-sample outcomes of {case.name}; "
@@ -95,9 +96,9 @@ def compare_runs(first: Side, second: Side) -> RunComparison:
                 result.notes.append(f"{name} has other options in the second.")
             elif lost := sorted(before.metrics.keys() - after.metrics.keys()):
                 result.broken.append(f"{name} lacks {listing(lost, 3)}")
-            found = differences(
-                name, first.measured(before), second.measured(after), machines[0] == machines[1]
-            )
+            was, now = first.outcomes(before), second.outcomes(after)
+            shared = was.shared_with(now) if was and now else None
+            found = differences(name, before, after, shared, machines[0] == machines[1])
             result.differences += found
             if not found:
                 result.notes.append(f"{name} has no samples in common.")

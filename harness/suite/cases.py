@@ -48,10 +48,6 @@ class Suite:
     experiments: dict[str, Experiment]
     document: Node
 
-    def models_of(self, experiment: Experiment) -> list[str]:
-        others = experiment.named(experiment.MODEL_KEYS).values()
-        return [name for name in experiment.models or self.models if name not in others]
-
     @cached_property
     def cases(self) -> list["Case"]:
         """Model by model, so that one model is in memory at a time."""
@@ -59,7 +55,7 @@ class Suite:
             Case(self, name, model)
             for model in self.models
             for name, experiment in self.experiments.items()
-            if model in self.models_of(experiment)
+            if model in experiment.cases_among(self.models)
         ]
 
 

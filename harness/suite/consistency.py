@@ -29,7 +29,7 @@ def misfits(experiment: Experiment, models: list[str], datasets: list[str]) -> P
     for location, name in named:
         if name not in models:
             yield location, _unknown("model", name, models)
-    own = [name for name in listed or models if name not in others.values()]
+    own = experiment.cases_among(models)
     if models and not own:
         key, name = next(iter(others.items()))
         yield (key,), f"{name!r} gets no case of its own, and there is no other model to measure"

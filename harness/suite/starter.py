@@ -16,7 +16,7 @@ from harness.data.samples import Samples
 from harness.data.spec import DatasetSpec
 from harness.data.survey import survey
 from harness.errors import DataError
-from harness.experiments.numeric import numeric_target
+from harness.experiments.numeric import Target
 from harness.experiments.sampling import groups_of
 from harness.records.base import Floats
 
@@ -129,6 +129,6 @@ def _numeric_columns(samples: Samples) -> Iterator[tuple[str, Floats]]:
     """Those with a number for every photo, and enough different ones to be a quantity."""
     for column in filterfalse(_NO_QUANTITY.search, samples.frame.columns):
         with suppress(DataError):
-            values, _ = numeric_target(samples, column, log=False)
+            values = Target.of(samples, column).values
             if min(len(np.unique(values)), groups_of(samples).max() + 1) >= _FEWEST_TO_PROBE:
                 yield column, values

@@ -15,11 +15,12 @@ def test_every_round_embeds_every_item_on_all_cores(monkeypatch):
     embedder.images(samples)
     toy.batches.clear()
     watch = Stopwatch(embedder, samples, 3)
-    watch.warm_up()
-    rounds = [watch.round(), watch.round()]
-    assert [len(batch) for batch in toy.batches] == [3, 3, 3, 1, 3, 3, 1]
-    assert [(each.items, len(each.latencies)) for each in rounds] == [(7, 3)] * 2
-    assert all(each.seconds > 0 and min(each.latencies) > 0 for each in rounds)
+    monkeypatch.setattr("harness.embedding.timing.SHORTEST_ROUND", 1e-9)
+    for step in (watch.warm_up, watch.round, watch.round):
+        step()
+    assert [len(batch) for batch in toy.batches] == [3, *[3, 3, 1] * 3]
+    assert (len(watch.speeds), len(watch.latencies)) == (2, 6)
+    assert min(*watch.speeds, *watch.latencies) > 0
     assert toy.cores[-1] == cores()
     assert toy.loads == ["image"]
 

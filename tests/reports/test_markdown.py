@@ -1,6 +1,6 @@
 import pytest
 
-from harness.records.exhibits import Gallery, Matrix, Photo, Table
+from harness.records.exhibits import Gallery, Photo, Table
 from harness.records.run import Check, SuiteRecord
 from harness.reports.document import document
 from harness.reports.markdown import markdown_page, table_markdown
@@ -87,16 +87,6 @@ def test_long_tables_and_galleries_are_folded_and_lose_nothing():
     page = markdown(runs.run(runs.case(exhibits=[table, Gallery(title="Hits", rows=rows)])))
     assert_in_order(page, "<summary>Slices (40 rows)", "row39.", "query2.", "<details>", "query7.")
     assert on_github(page).tags.count("img") == 48
-
-
-def test_a_large_matrix_names_its_largest_stray_values():
-    names = [f"c{i}" for i in range(40)]
-    values = [[50 * (i == j) for j in range(40)] for i in range(40)]
-    values[3][7], values[20][1] = 2, 9
-    axes = {"row_axis": "true", "column_axis": "predicted", "value_axis": "photos"}
-    matrix = Matrix(title="Confusion", rows=names, columns=names, values=values, **axes)
-    page = markdown_page(document(runs.run(runs.case(exhibits=[matrix]))))
-    assert "--: |\n| c20 | c1 | 9 |\n| c3 | c7 | 2 |\n\n" in page
 
 
 def test_a_faulty_chart_costs_only_itself():

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from harness.data.files import existing
 from harness.data.rows import Rows
-from harness.data.sources import builtin, coco, folder, hub, items, shards, table
+from harness.data.sources import coco, folder, hub, shards, table
 from harness.data.spec import DatasetSpec
 from harness.errors import DataError, listing
 from harness.storage.archives import downloaded_folder
 
 SOURCES: dict[str, Callable[[DatasetSpec, Path], Rows]] = {
-    "builtin": builtin.read,
+    "builtin": table.read_builtin,
     "coco": coco.read,
     "folder": folder.read,
     "hub": hub.read,
-    "items": items.read,
+    "items": table.read_items,
     "shards": shards.read,
     "table": table.read,
 }

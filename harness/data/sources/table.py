@@ -1,4 +1,4 @@
-"""A table with a row for each sample, and a column or a template that gives its image."""
+"""A table of samples: a file, `items` or an embedded set. A column or template gives the image."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from string import Formatter
 
 import pandas as pd
 
+from harness.data.cells import records_frame
 from harness.data.files import NamedImages, existing
 from harness.data.names import column_named, find, folded
 from harness.data.rows import Images, Rows
@@ -14,6 +15,7 @@ from harness.data.spec import DatasetSpec, template_fields
 from harness.data.tables import Layout, Table, open_table
 from harness.errors import DataError, listing
 
+BUILTIN = Path(__file__).parents[1] / "builtin"
 _DEFAULT_COLUMNS = ("image", "file_name")
 
 
@@ -21,6 +23,17 @@ def read(spec: DatasetSpec, root: Path) -> Rows:
     typed = str(spec.table)
     is_pattern = "*" in typed and typed.lower().endswith(".parquet")
     return read_file(root / typed if is_pattern else existing(root, typed, "table"), spec, root)
+
+
+def read_items(spec: DatasetSpec, root: Path) -> Rows:
+    return rows_of(Table(records_frame(spec.items or [])), spec, root)
+
+
+def read_builtin(spec: DatasetSpec, _: Path) -> Rows:
+    path = (
+        BUILTIN / {"photos": "photos/photos.jsonl", "fashion": "fashion.parquet"}[str(spec.builtin)]
+    )
+    return read_file(path, spec, path.parent)
 
 
 def read_file(path: Path, spec: DatasetSpec, root: Path) -> Rows:

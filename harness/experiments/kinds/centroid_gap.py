@@ -1,7 +1,7 @@
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
 
 from harness.errors import DataError
@@ -9,17 +9,9 @@ from harness.experiments.base import ANY, Declared
 from harness.experiments.folds import FoldedProbe, held_out
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.sampling import Labelled, outcomes_of
-from harness.experiments.separation import (
-    SEPARATION,
-    SEPARATION_FORMULAS,
-    PromptAxis,
-    by_side,
-    separation_exhibits,
-    separation_sentence,
-)
+from harness.experiments.sampling import Labelled
+from harness.experiments.separation import SEPARATION, PromptAxis, by_side, separation
 from harness.experiments.showing import distributions, side_of
-from harness.metrics.intervals import estimate
 from harness.metrics.statistics import formula
 from harness.records.axis import Axis, project
 from harness.records.base import Flags, Floats, Integers, Text, Texts, Vectors
@@ -73,46 +65,29 @@ class CentroidGap(FoldedProbe):
             )
         held = np.flatnonzero(fold >= 0)
         scores, truth = scores[held], positive[held]
-        columns: dict[str, ArrayLike] = {"score": scores, "positive": truth}
-        columns["right"] = scores * (2 * truth - 1) > 1e-9
-        formulas = SEPARATION_FORMULAS | {"accuracy": formula("rate", "right")}
-        samples = lab.samples.take(held)
-        exhibits = separation_exhibits(samples, scores, truth, sides, "Centroid score, held out")
+        columns = {"score": scores, "positive": truth, "right": scores * (2 * truth - 1) > 1e-9}
+        more = {"accuracy": formula("rate", "right")}
         if prompts is not None:
             columns["prompt score"] = by_prompts = project(vectors, prompts)[held]
             columns["unit prompt score"] = unit = by_prompts / np.linalg.norm(prompts)
-            formulas |= _AGAINST_PROMPTS
+            more |= _AGAINST_PROMPTS
+        subject = f"On {len(held):,} held-out images, the axis between the centroids"
+        samples = lab.samples.take(held)
+        found = separation(subject, "Centroid score, held out", samples, sides, columns, more)
+        if prompts is not None:
+            found.summary += _against_prompts(found.metrics)
             # Both are centred between their class means and share their bins: one scale.
             centred = unit - (unit[truth == 0].mean() + unit[truth == 1].mean()) / 2
-            exhibits[:1] = [
-                distributions(
-                    title,
-                    "Score along a unit direction",
-                    by_side(each, truth, sides),
-                    np.append(scores, centred),
-                )
-                for title, each in (
-                    ("The centroids' axis", scores),
-                    ("The prompts' axis, on the same scale", centred),
-                )
+            axes = {"The centroids' axis": scores, "The prompts' axis, on the same scale": centred}
+            scale, span = "Score along a unit direction", np.append(scores, centred)
+            found.exhibits[:1] = [
+                distributions(title, scale, by_side(each, truth, sides), span)
+                for title, each in axes.items()
             ]
-        outcomes = outcomes_of(samples, columns, samples.texts("label"))
-        metrics = estimate(outcomes, formulas)
-
-        axis = _axis(vectors, positive, np.ones(len(fold), dtype=bool))
-        axis.labels = sides
-        subject = f"On {len(held):,} held-out images, the axis between the centroids"
+        found.axis = _axis(vectors, positive, np.ones(len(fold), dtype=bool))
+        found.axis.labels = sides
         absent = "the prompts' gap is not positive" if self.prompts else "there are no `prompts`"
-        return Measurement(
-            outcomes,
-            metrics,
-            "auc",
-            separation_sentence(subject, sides, metrics["auc"]) + _against_prompts(metrics),
-            exhibits,
-            unmeasured=dict.fromkeys(_AGAINST_PROMPTS, absent),
-            samples=samples,
-            axis=axis,
-        )
+        return replace(found, unmeasured=dict.fromkeys(_AGAINST_PROMPTS, absent))
 
     def _folds(self, lab: Lab, labelled: Labelled, groups: Integers) -> Integers:
         """The fold that holds out each sample; -1 for one that only trains."""
@@ -139,11 +114,9 @@ def _axis(vectors: Vectors, positive: Floats, training: Flags) -> Axis:
 
 
 def _against_prompts(metrics: dict[str, Metric]) -> str:
-    if "auc_gain" not in metrics:
-        return "."
     claim = {1: "higher than", 0: "not clearly different from", -1: "lower than"}
     gain = metrics["auc_gain"]
-    sentence = f". That is {claim[side_of(gain)]} the prompts' AUC: "
+    sentence = f" That is {claim[side_of(gain)]} the prompts' AUC: "
     sentence += f"the difference is {with_interval(gain)}."
     if ratio := metrics.get("unit_gap_ratio"):
         sentence += (

@@ -63,12 +63,12 @@ class LinearProbe(FoldedProbe):
             },
         )
         confusion = Confusion(labelled.names, truth, logistic)
-        training = f" on {counted(self.shots, 'image')} a class" if self.shots else ""
+        few = f" on {counted(self.shots, 'image')} a class" if self.shots else ""
         return Measurement(
             outcomes,
             metrics,
             "accuracy",
-            f"Logistic regression{training} is right on {share(metrics['accuracy'])} of "
+            f"Logistic regression{few} is right on {share(metrics['accuracy'])} of "
             f"{counted(len(truth), 'held-out image')}, and the nearest neighbours on "
             f"{share(metrics['knn_accuracy'])}.",
             [

@@ -56,7 +56,7 @@ class Robustness(Worded):
         labels = samples.texts("label") if samples.has("label") or self.classes else None
         prompts = None
         if labels and (self.classes or len({*labels, *samples.classes}) > 1):
-            classes = self.word_classes(samples, labels)
+            classes = self.word_classes(samples, labels, samples.classes)
             truth = classes.index(labels)
             if lab.model.has_text or self.classes or self.templates:
                 prompts = classes.vectors(lab)

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,28 +8,15 @@ from harness.errors import DataError, ModelError
 from harness.experiments.base import Declared, Experiment
 from harness.experiments.lab import Lab
 from harness.experiments.measurement import Measurement
-from harness.experiments.numeric import (
-    NUMERIC,
-    NUMERIC_FORMULAS,
-    against_target,
-    numeric_columns,
-    numeric_target,
-    ranking_sentence,
-)
-from harness.experiments.sampling import Labelled, outcomes_of
-from harness.experiments.separation import (
-    SEPARATION,
-    SEPARATION_FORMULAS,
-    PromptAxis,
-    separation_exhibits,
-    separation_sentence,
-)
-from harness.experiments.showing import both_ends
-from harness.metrics.intervals import estimate
+from harness.experiments.numeric import NUMERIC, Target
+from harness.experiments.sampling import Labelled
+from harness.experiments.separation import SEPARATION, PromptAxis, separation
 from harness.metrics.statistics import formula
 from harness.models.user_code import UserCode
 from harness.records.axis import Axis, project
 from harness.records.base import Floats, Spec, SuitePath, Text, Texts
+
+_SUBJECT = "The frozen scorer"
 
 
 class Poles(Spec):
@@ -80,17 +67,30 @@ class Score(Experiment):
 
     def measure(self, lab: Lab) -> Measurement:
         axis = Axis.read(self.axis) if self.axis else None
-
-        def scores() -> Floats:
-            if self.prompts:
-                direction = PromptAxis(self.prompts.high, self.prompts.low).direction(lab)
-                return project(lab.images(), direction)
-            return axis.score(lab.images()) if axis else self._head_scores(lab)
-
         if self.target:
+            target = Target.of(lab.samples, self.target, bool(axis and axis.log))
             in_units = bool(self.head) or bool(axis and not axis.labels)
-            return _against_number(lab, self.target, scores, in_units, bool(axis and axis.log))
-        return self._against_label(lab, scores)
+            found = target.measurement(_SUBJECT, self._scores(lab, axis), in_units)
+            found.unmeasured = dict.fromkeys(self.METRICS, "it needs a `positive` label")
+            no_units = f"this scorer's scores are not in the units of {self.target}"
+            found.unmeasured |= dict.fromkeys(NUMERIC, no_units)
+            return found
+        positive, sides = Labelled.of(lab.samples).sides(str(self.positive))
+        scores = self._scores(lab, axis)
+        columns = {
+            "score": scores,
+            "positive": positive,
+            "right": (scores > self.threshold) == positive,
+        }
+        more = {"accuracy": formula("rate", "right")}
+        found = separation(_SUBJECT, "Score", lab.samples, sides, columns, more)
+        return replace(found, unmeasured=dict.fromkeys(NUMERIC, "it needs a numeric `target`"))
+
+    def _scores(self, lab: Lab, axis: Axis | None) -> Floats:
+        if self.prompts:
+            direction = PromptAxis(self.prompts.high, self.prompts.low).direction(lab)
+            return project(lab.images(), direction)
+        return axis.score(lab.images()) if axis else self._head_scores(lab)
 
     def _head_scores(self, lab: Lab) -> Floats:
         assert self.head
@@ -108,42 +108,3 @@ class Score(Experiment):
                 f"the head gave no finite score for {lab.samples.ids[finite.argmin()]}"
             )
         return scores.ravel()
-
-    def _against_label(self, lab: Lab, scorer: Callable[[], Floats]) -> Measurement:
-        samples, labelled = lab.samples, Labelled.of(lab.samples)
-        positive, sides = labelled.sides(str(self.positive))
-        scores = scorer()
-        right = (scores > self.threshold) == positive
-        columns = {"score": scores, "positive": positive, "right": right}
-        outcomes = outcomes_of(samples, columns, labelled.labels)
-        metrics = estimate(outcomes, SEPARATION_FORMULAS | {"accuracy": formula("rate", "right")})
-        return Measurement(
-            outcomes,
-            metrics,
-            "auc",
-            separation_sentence("The frozen scorer", sides, metrics["auc"]) + ".",
-            separation_exhibits(samples, scores, positive, sides, "Score"),
-            unmeasured=dict.fromkeys(NUMERIC, "it needs a numeric `target`"),
-        )
-
-
-def _against_number(
-    lab: Lab, column: str, scorer: Callable[[], Floats], in_units: bool, log: bool
-) -> Measurement:
-    target, truths = numeric_target(lab.samples, column, log)
-    scores = scorer()
-    outcomes = outcomes_of(lab.samples, numeric_columns(scores, target, log), truths)
-    formulas = {name: f for name, f in NUMERIC_FORMULAS.items() if in_units or name == "spearman"}
-    metrics = estimate(outcomes, formulas)
-    return Measurement(
-        outcomes,
-        metrics,
-        "spearman",
-        ranking_sentence("The frozen scorer", column, metrics),
-        [
-            against_target(outcomes, column, in_units, log),
-            both_ends(lab.samples, scores, truths, column),
-        ],
-        unmeasured=dict.fromkeys([*SEPARATION, "accuracy"], "it needs a `positive` label")
-        | dict.fromkeys(["r2", "mae"], f"this scorer's scores are not in the units of {column}"),
-    )

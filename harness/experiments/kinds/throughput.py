@@ -1,6 +1,5 @@
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -8,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from harness.data.samples import Samples
 from harness.embedding.embedder import Embedder
-from harness.embedding.timing import Round, Stopwatch
+from harness.embedding.timing import Stopwatch
 from harness.embedding.yardstick import yardstick_seconds
 from harness.experiments.base import NOT_NEGATIVE, Declared, Experiment
 from harness.experiments.lab import Lab, Rounds
@@ -24,7 +23,6 @@ from harness.storage.machine import hardware
 
 POOL = 256
 """The items come from this many of the first samples, whatever the hardware's batch size."""
-SHORTEST_ROUND = 0.1
 _OVERLAP = "Batches overlap, so the speed can be higher than a batch's latency suggests."
 
 
@@ -33,38 +31,13 @@ def _timed(meaning: str, direction: Direction = "higher") -> Declared:
     return Declared(meaning, direction, NOT_NEGATIVE, None)
 
 
-@dataclass
-class _Clock:
-    """One model's rounds."""
-
-    stopwatch: Stopwatch
-    passes: int = 1
-    rounds: list[Round] = field(default_factory=list)
-
-    def warm_up(self) -> None:
-        self.stopwatch.warm_up()
-        seconds = self.stopwatch.round().seconds
-        self.passes = min(1000, math.ceil(SHORTEST_ROUND / seconds))
-
-    def round(self) -> None:
-        parts = [self.stopwatch.round() for _ in range(self.passes)]
-        latencies = [latency for part in parts for latency in part.latencies]
-        self.rounds.append(
-            Round(sum(part.seconds for part in parts), sum(part.items for part in parts), latencies)
-        )
-
-    def speeds(self) -> Floats:
-        return np.array([each.items / each.seconds for each in self.rounds])
-
-    def metrics(self) -> dict[str, Metric]:
-        latencies = [1000 * latency for each in self.rounds for latency in each.latencies]
-        stages = self.stopwatch.stages()
-        return {
-            "items_per_second": _typical(self.speeds()),
-            "latency_p50_ms": Metric(value=float(np.percentile(latencies, 50))),
-            "latency_p95_ms": Metric(value=float(np.percentile(latencies, 95))),
-            "peak_memory_mb": Metric(value=self.stopwatch.peak_memory_mb()),
-        } | {f"{stage}_per_second": Metric(value=speed) for stage, speed in stages.items()}
+def _metrics(watch: Stopwatch) -> dict[str, Metric]:
+    return {
+        "items_per_second": _typical(watch.speeds),
+        "latency_p50_ms": Metric(value=1000 * float(np.percentile(watch.latencies, 50))),
+        "latency_p95_ms": Metric(value=1000 * float(np.percentile(watch.latencies, 95))),
+        "peak_memory_mb": Metric(value=watch.peak_memory_mb()),
+    } | {f"{stage}_per_second": Metric(value=speed) for stage, speed in watch.stages().items()}
 
 
 def _typical(values: Floats) -> Metric:
@@ -115,16 +88,16 @@ class Throughput(Experiment):
             texts = pool.texts(
                 "label" if pool.has("label") and not pool.has("caption") else "caption"
             )
-        ours, count = self._clock(lab.model, pool, texts, self.items)
+        ours, count = self._warmed_up(lab.model, pool, texts, self.items)
         theirs = None
         if self.reference:
-            theirs, _ = self._clock(lab.on(self.reference).model, pool, texts, count)
+            theirs, _ = self._warmed_up(lab.on(self.reference).model, pool, texts, count)
 
         facts = lab.model.encoder(self.modality).facts
 
         def timing(rounds: Rounds | None, beside: Callable[[], None] | None) -> Timing:
             yardsticks: list[float] = []
-            ours.rounds = []
+            ours.speeds = np.empty(0)
 
             def set_up() -> None:
                 if beside:
@@ -133,20 +106,20 @@ class Throughput(Experiment):
 
             if rounds:
                 rounds(set_up, ours.round, self.rounds)
-            while len(ours.rounds) < self.rounds:  # A disabled benchmark fixture runs only one.
+            while len(ours.speeds) < self.rounds:  # A disabled benchmark fixture runs only one.
                 set_up()
                 ours.round()
             return Timing(
                 hardware=hardware(),
                 device=facts.device_name or facts.device,
-                seconds_per_item=(1 / ours.speeds()).tolist(),
+                seconds_per_item=(1 / ours.speeds).tolist(),
                 yardstick_seconds=yardsticks,
             )
 
         timed = timing(lab.rounds, theirs.round if theirs else None)
-        metrics = ours.metrics()
+        metrics = _metrics(ours)
         summary = (
-            f"On {facts.device}, in batches of {ours.stopwatch.batch_size}, the model embeds "
+            f"On {facts.device}, in batches of {ours.batch_size}, the model embeds "
             f"{with_interval(metrics['items_per_second'])} {self.modality}s a second"
         )
         if theirs:
@@ -165,28 +138,28 @@ class Throughput(Experiment):
             time_again=lambda: timing(None, None),
         )
 
-    def _clock(
+    def _warmed_up(
         self, model: Embedder, pool: Samples, texts: list[str] | None, count: int | None
-    ) -> tuple[_Clock, int]:
+    ) -> tuple[Stopwatch, int]:
         def stopwatch(size: int) -> Stopwatch:
             rows = np.arange(size) % len(pool)
             items = [texts[row] for row in rows] if texts else pool.take(rows)
             return Stopwatch(model, items, self.batch_size)
 
         count = count or 4 * stopwatch(1).batch_size
-        clock = _Clock(stopwatch(count))
+        clock = stopwatch(count)
         clock.warm_up()
         return clock, count
 
 
-def _against(ours: _Clock, theirs: _Clock, metrics: dict[str, Metric]) -> dict[str, Metric]:
+def _against(ours: Stopwatch, theirs: Stopwatch, metrics: dict[str, Metric]) -> dict[str, Metric]:
     deltas = {
         f"{name}_delta": Metric(value=metrics[name].value - other.value)
-        for name, other in theirs.metrics().items()
+        for name, other in _metrics(theirs).items()
     }
     speed = deltas["items_per_second_delta"]
-    speed.interval = mean_spread(ours.speeds() - theirs.speeds()).around(speed.value)
-    return {"speedup": _typical(ours.speeds() / theirs.speeds())} | deltas
+    speed.interval = mean_spread(ours.speeds - theirs.speeds).around(speed.value)
+    return {"speedup": _typical(ours.speeds / theirs.speeds)} | deltas
 
 
 def _stage_bars(metrics: dict[str, Metric]) -> Bars:

@@ -35,17 +35,14 @@ class ZeroShot(Worded):
     true_labels: Text | None = None
     """A column with each image's true labels, where it may have several; by default `label`."""
 
-    @property
-    def labels_are_own(self) -> bool:
-        return (self.true_labels or "label").casefold() == "label"
-
     def measure(self, lab: Lab) -> Measurement:
         samples = lab.samples
-        lists = samples.lists(self.true_labels or "label")
+        lists = samples.lists(column := self.true_labels or "label")
         if bare := [id for id, labels in zip(samples.ids, lists, strict=True) if not labels]:
             raise DataError(f"dataset {samples.name!r} has no label for {listing(bare)}")
         labels = [label for labels in lists for label in labels]
-        classes = self.word_classes(samples, labels)
+        own = samples.classes if column.casefold() == "label" else []
+        classes = self.word_classes(samples, labels, own)
         counts = np.fromiter(map(len, lists), dtype=np.int64, count=len(lists))
         asked, right = np.repeat(np.arange(len(samples)), counts), classes.index(labels)
         several, wrong_ones = counts.max() > 1, len(classes.names) - counts.min()

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.errors import ModelError, import_extra
 from harness.models.checkpoint import Checkpoint, loading, settings_files
-from harness.models.encoder import Encoder, Facts, Modality
+from harness.models.encoder import Encoder, Modality
 from harness.models.inputs import Prepared, describe_pixels
 from harness.models.spec import ModelSpec
 
@@ -37,20 +37,16 @@ class OpenClipModel:
 
     def load(self, modality: Modality) -> Encoder:
         open_clip = import_extra("open_clip", "open-clip")
-        from harness.models.devices import choose_device
-        from harness.models.stock import logit_scale
-        from harness.models.torch_encoder import CpuUse, TorchEncoder, autocast, library_precision
+        from harness.models.torch_encoder import library_encoder
 
         spec = self.spec
-        device = choose_device(spec.device)
-        precision = library_precision(spec.precision, device, spec.label)
         name = spec.architecture or f"local-dir:{self.checkpoint.folder}"
         with loading(spec):
             self._require_quick_gelu(open_clip)
             weights = str(spec.path) if spec.architecture else None
             preprocessing = _preprocessing(open_clip, name) if spec.architecture else {}
             model, _, transform = open_clip.create_model_and_transforms(
-                name, weights, device=device, weights_only=True, **preprocessing
+                name, weights, weights_only=True, **preprocessing
             )
             model.eval()
             if modality == "text":
@@ -58,14 +54,7 @@ class OpenClipModel:
             else:
                 inputs = _Pixels(transform, getattr(model.visual, "patch_size", (None,))[0])
         encode = getattr(model, f"encode_{modality}")
-        network = autocast(lambda batch: encode(batch), device, precision)
-        facts = Facts(
-            path="open_clip",
-            device=device.type,
-            precision=precision,
-            logit_scale=logit_scale(model),
-        )
-        return TorchEncoder(inputs, network, device, facts, CpuUse())
+        return library_encoder(spec, "open_clip", model, inputs, lambda batch: encode(batch))
 
     def _require_quick_gelu(self, open_clip: Any) -> None:
         """With plain GELU, OpenAI's weights load without complaint and give worse vectors."""

@@ -12,7 +12,7 @@ from harness.models.inputs import ImageInputs, Inputs, collate
 from harness.models.probe_inputs import least_cosine, probes
 from harness.models.spec import ModelSpec
 from harness.models.stock import Stock, stock_encoder
-from harness.models.torch_encoder import CpuUse, TorchEncoder
+from harness.models.torch_encoder import CpuUse, TorchEncoder, logit_scale
 from harness.models.tuned.kernels import ROWS
 from harness.models.tuned.layout import Layout, NotCovered, layout_of
 from harness.models.tuned.pixels import BytePixels
@@ -106,7 +106,7 @@ def _build(
         tuned=True,
         device=device.type,
         precision=route.precision,
-        logit_scale=stock.logit_scale,
+        logit_scale=logit_scale(stock.model),
         notes=stock.notes,
     )
     network = one_by_one if route.precision == "int8" else together

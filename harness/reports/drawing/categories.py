@@ -11,7 +11,6 @@ from harness.records.exhibits import Bars, Matrix
 from harness.records.wording import number
 from harness.reports.drawing.theme import (
     INK,
-    RULE,
     WIDTH,
     add_legend,
     colour,
@@ -50,8 +49,7 @@ def bars(chart: Bars) -> Axes:
 
 def matrix(chart: Matrix) -> Axes:
     values = np.array(chart.values).reshape(len(chart.rows), len(chart.columns))
-    side = max(values.shape)
-    size = 10.5 if side <= 12 else 9 if side <= 30 else 7.5
+    size = 10.5 if max(values.shape) <= 12 else 9
     rows, columns = labels(chart.rows, 28), labels(chart.columns, 28)
     left, below = (
         max(map(cell_len, names)) * size * _INCHES_PER_POINT_AND_COLUMN for names in (rows, columns)
@@ -77,13 +75,10 @@ def matrix(chart: Matrix) -> Axes:
         name.set(rotation=90, rotation_mode="anchor", ha="right", va="center")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    if side > 30:  # Lines lead the eye from a cell to its names.
-        axes.hlines(np.arange(9.5, len(rows) - 1, 10), -0.5, len(columns) - 0.5, RULE)
-        axes.vlines(np.arange(9.5, len(columns) - 1, 10), -0.5, len(rows) - 0.5, RULE)
 
     texts = np.vectorize(str if counts else "{:.2f}".format)(values)
     cell_size = min(size, pitch / (0.0095 * max(2, *map(len, texts.flat))))
-    if cell_size >= 7 and side <= 30:
+    if cell_size >= 7:
         for row, column in np.argwhere((values != 0) | (not counts)):
             ink = "#ffffff" if scale(values[row, column]) > 0.7 else INK
             style = {"color": ink, "fontsize": cell_size, "ha": "center", "va": "center_baseline"}

@@ -13,7 +13,7 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
 
-from harness.records.exhibits import Curve, Distributions, Scatter, Series
+from harness.records.exhibits import Curve, Distributions, Scatter
 from harness.reports.drawing.theme import (
     INK,
     PAPER,
@@ -53,7 +53,7 @@ def curve(chart: Curve) -> Axes:
         shape = marker(i) if len(series.x) <= 25 else ""
         (line,) = axes.plot(series.x, series.y, color=colour(i), marker=shape, ls=dashes(i))
         entries.append((line, series.name))
-        if spans := _spans(series):
+        if spans := [(x, *s) for x, s in zip(series.x, series.intervals, strict=False) if s]:
             at, lows, highs = zip(*spans, strict=True)
             axes.fill_between(at, lows, highs, color=colour(i), alpha=0.16, lw=0)
     xs = sorted({x for series in chart.series for x in series.x})
@@ -79,8 +79,6 @@ def scatter(chart: Scatter, photos: Mapping[str, str]) -> Axes:
             series.x, series.y, marker(i), color=colour(i), markersize=size, alpha=0.75, mew=0
         )
         entries.append((dots, series.name))
-        if spans := _spans(series):
-            axes.vlines(*zip(*spans, strict=True), color=colour(i), linewidth=1)
     if chart.log:
         axes.set(xscale="log", yscale="log")
         _plain_logarithmic(axes.xaxis)
@@ -116,10 +114,6 @@ def tradeoff(chart: TradeOff) -> Axes:
     axes.grid()
     add_legend(axes, entries)
     return axes
-
-
-def _spans(series: Series) -> list[tuple[float, float, float]]:
-    return [(x, *span) for x, span in zip(series.x, series.intervals, strict=False) if span]
 
 
 def _plain_logarithmic(axis: Axis) -> None:

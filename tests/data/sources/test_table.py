@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness.data.images import decode
-from harness.data.sources.builtin import FOLDER
+from harness.data.sources.table import BUILTIN
 from tests.data.making import datasets
 
 
@@ -17,4 +17,4 @@ def test_the_embedded_sets():
     ink = [np.mean(decode(image.read())) for image in fashion.images]
     assert fashion.numbers("ink") == pytest.approx(ink, abs=0.0051)
     assert not suite.needs_download("photos")
-    assert sum(path.stat().st_size for path in FOLDER.rglob("*")) < 3_000_000
+    assert sum(path.stat().st_size for path in BUILTIN.rglob("*")) < 3_000_000
