@@ -7,33 +7,42 @@ import pytest
 
 from harness.cli.run import ONLY_SUITES
 from harness.errors import ClipcheckError, SuiteError, listing
+from harness.plugin.results import trouble_in
 from harness.records.wording import counted
 from harness.reports.terminal import inert
 from harness.runner.settings import Settings
 from harness.runner.validation import problems_of
+from harness.suite.cases import Suite
 from harness.suite.load import load_suite
 
 
-def _suite_files(paths: list[str]) -> list[Path]:
+def _suite_files(paths: list[str], problems: list[str]) -> list[Path]:
     """Those that `clipcheck run` would run."""
     found: list[Path] = []
 
     class Listener:
+        def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+            if report.failed and Path(report.fspath).suffix not in (".yaml", ".yml"):
+                problems.append(f"{report.nodeid}: {trouble_in(report)[1]}")
+
         def pytest_unconfigure(self, config: pytest.Config) -> None:
             found.extend(getattr(config.pluginmanager.getplugin("clipcheck-session"), "met", []))
 
     with redirect_stdout(io.StringIO()):
-        pytest.main([*paths, *ONLY_SUITES, "--collect-only"], plugins=[Listener()])
+        code = pytest.main([*paths, *ONLY_SUITES, "--collect-only"], plugins=[Listener()])
+    if code == pytest.ExitCode.USAGE_ERROR and not found:
+        raise ClipcheckError("pytest could not look for suites, for the reason above")
     return list(dict.fromkeys(found))
 
 
 def main(args: Namespace) -> int:
     settings = Settings(models=dict(args.model or []), data=dict(args.data or []))
-    if not (files := _suite_files(args.paths)):
+    suites: list[Suite] = []
+    problems: list[str] = []
+    if not (files := _suite_files(args.paths, problems)):
         raise ClipcheckError(
             "no suite was found; give its path, or write one with `clipcheck init`"
         )
-    suites, problems = [], []
     for file in files:
         try:
             suites.append(suite := settings.applied_to(load_suite(file)))

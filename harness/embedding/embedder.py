@@ -64,18 +64,18 @@ class Embedder:
 
     def images(self, samples: Samples, perturbation: Perturbation | None = None) -> Vectors:
         """A unit row for each sample, read-only."""
-        vectors = self._answer(samples, perturbation).vectors
+        vectors = self._filled(samples, perturbation).vectors
         if perturbation is None and self.spec.precision != "fp32":
             self._compare_with_fp32(samples, vectors)
         return vectors
 
     def texts(self, texts: Sequence[str]) -> Vectors:
         """A unit row for each text, read-only."""
-        return self._answer(texts).vectors
+        return self._filled(texts).vectors
 
     def truncated(self, texts: Sequence[str]) -> int:
         """How many of these were cut to the model's context."""
-        return int(self._answer(texts).cut.sum())
+        return int(self._filled(texts).cut.sum())
 
     def logit_scale(self) -> float | None:
         return self._tower("text").facts.logit_scale if self.has_text else None
@@ -136,18 +136,18 @@ class Embedder:
     def _identity(self) -> str | None:
         return self.model.identity if self._cache else None
 
-    def _answer(
+    def _filled(
         self, source: Samples | Sequence[str], perturbation: Perturbation | None = None
     ) -> Request:
         items = Items.of(source)
-        answer = self._tower(items.modality).answer(items, perturbation)
+        request = self._tower(items.modality).filled(items, perturbation)
         sizes = {name: tower.dimension for name, tower in self._towers.items() if tower.dimension}
         if len(set(sizes.values())) > 1:
             raise ModelError(
                 f"model {self.name!r} gives {sizes['image']:,} dimensions for an image and"
                 f" {sizes['text']:,} for a text, so they cannot be compared"
             )
-        return answer
+        return request
 
     def _tower(self, modality: Modality) -> Tower:
         if modality not in self._towers:

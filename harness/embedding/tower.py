@@ -78,7 +78,7 @@ class Tower:
             self._shelves[section] = Shelf(section, self._identity is not None, self._scratch)
         return self._shelves[section]
 
-    def answer(self, items: Items, perturbation: Perturbation | None = None) -> Request:
+    def filled(self, items: Items, perturbation: Perturbation | None = None) -> Request:
         shelf = self.shelf(perturbation)
         if self._latest and (self._latest.shelf, self._latest.items.keys) == (shelf, items.keys):
             return self._latest
@@ -89,7 +89,7 @@ class Tower:
             engine = self.engine()
             if self.shelf(perturbation) is not shelf:  # the remembered facts no longer hold
                 del request
-                return self.answer(items, perturbation)
+                return self.filled(items, perturbation)
             with Progress(self._progress, self._name, self._modality, count) as progress:
                 request.report = progress.update
                 engine.complete(request)

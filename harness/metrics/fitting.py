@@ -21,13 +21,15 @@ _COPIED_BYTES = 1024**3
 """Each process copies its samples, so there are only as many as hold this much between them."""
 
 
-def fit_each(fit: Callable[..., T], tasks: Sequence[Any], vectors: Vectors, *more: Any) -> list[T]:
-    """`fit(task, vectors, *more)` for each task.
+def fit_each(
+    fit: Callable[..., T], tasks: Sequence[Any], vectors: Vectors, *more: Any, few: bool = False
+) -> list[T]:
+    """`fit(task, vectors, *more)` for each task. With `few`, each fits on a few of the vectors.
 
     A fit gains little from threads, as NumPy's and SciPy's pools spin against each other, and
     liblinear's random numbers are shared by them. So fits run side by side in processes.
     """
-    small = len(vectors) <= SMALL
+    small = few or len(vectors) <= SMALL
     jobs = 1 if small else max(1, min(core_share(), len(tasks), _COPIED_BYTES // vectors.nbytes))
     threads = 1 if small else core_share() // jobs
     return list(

@@ -25,9 +25,8 @@ def linear_probe(
     seed: int,
 ) -> Arrays:
     """Each row of `training` picks the samples of one fit. It predicts `unseen`, or the others."""
-    found = fit_each(
-        _probe, list(training), vectors, classes, groups, unseen, shots, neighbours, seed
-    )
+    shared = vectors, classes, groups, unseen, shots, neighbours, seed
+    found = fit_each(_probe, list(training), *shared, few=bool(shots))
     predicted = np.concatenate(found, axis=1)
     if unseen is None:
         predicted = predicted[:, np.argsort(np.nonzero(~training)[1])]

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.plugin.discovery import is_ignored, is_suite, suites_missed
+from harness.plugin.discovery import entering_suites, holds_yaml, is_suite, suites_missed
 from harness.plugin.options import OPTIONS
 from harness.plugin.results import Results, trouble_in
 
 if TYPE_CHECKING:
     from harness.plugin.session import SuiteSession
 
+_RESULTS = pytest.StashKey[Results]()
 _SESSION: "pytest.StashKey[SuiteSession]" = pytest.StashKey()
 
 
@@ -51,8 +52,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "clipcheck: a case of a YAML suite; its kind marks it too")
     sys.meta_path.insert(0, _NotRewritten)
     config.add_cleanup(lambda: sys.meta_path.remove(_NotRewritten))
-    results = Results(lambda manifest: _session(config).adopt(manifest))
-    config.pluginmanager.register(results, "clipcheck-results")
+    config.stash[_RESULTS] = Results(lambda manifest: _session(config).adopt(manifest))
+    config.pluginmanager.register(config.stash[_RESULTS], "clipcheck-results")
     # pytest-benchmark, which came with us, makes this in every run. It stays if it is used.
     if not (litter := Path(".benchmarks").absolute()).exists():
         config.add_cleanup(lambda: _remove_if_empty(litter))
@@ -68,9 +69,7 @@ def _session(config: pytest.Config) -> "SuiteSession":
     if _SESSION not in config.stash:
         from harness.plugin.session import SuiteSession
 
-        config.stash[_SESSION] = SuiteSession(
-            config, config.pluginmanager.getplugin("clipcheck-results")
-        )
+        config.stash[_SESSION] = SuiteSession(config, config.stash[_RESULTS])
         config.pluginmanager.register(config.stash[_SESSION], "clipcheck-session")
     return config.stash[_SESSION]
 
@@ -79,7 +78,12 @@ def _session(config: pytest.Config) -> "SuiteSession":
 def pytest_ignore_collect(
     collection_path: Path, config: pytest.Config
 ) -> Generator[None, Any, Any]:
-    return is_ignored(collection_path, config, (yield))
+    with entering_suites(collection_path, config):
+        ignored = yield
+    # Unit tests are not suites, and pytest would be slow to walk a folder of photos.
+    if ignored is None and config.getoption("clipcheck_only") and not holds_yaml(collection_path):
+        return True
+    return ignored
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -19,15 +21,23 @@ def is_suite(path: Path, session: pytest.Session) -> bool:
     return _fits_a_pattern(path, config) or (given and config.getoption("clipcheck_only"))
 
 
-def is_ignored(path: Path, config: pytest.Config, by_pytest: bool | None) -> bool | None:
-    if by_pytest and path.name in ("build", "dist"):  # Among suites, these are no build's output.
-        asked = [Path(each).absolute() for each in config.getoption("ignore") or []]
-        return path in asked or not _fits_a_pattern(path / "a.yaml", config)
-    if by_pytest is not None or not config.getoption("clipcheck_only"):
-        return by_pytest
-    # Unit tests are not suites, and pytest would be slow to walk a folder of photos.
-    holds_yaml = any(_yaml_under(path)) if path.is_dir() else path.suffix.lower() in _SUFFIXES
-    return None if holds_yaml else True
+@contextmanager
+def entering_suites(path: Path, config: pytest.Config) -> Iterator[None]:
+    """pytest takes a folder called build or dist for a build's output. Among suites it is none."""
+    avoided = config.getini("norecursedirs")
+    session: Any = config.pluginmanager.getplugin("session")
+    entered = path.name in {"build", "dist"} & set(avoided) and is_suite(path / "a.yaml", session)
+    if entered := entered and any(_yaml_under(path)):
+        avoided.remove(path.name)
+    try:
+        yield
+    finally:
+        if entered:
+            avoided.append(path.name)
+
+
+def holds_yaml(path: Path) -> bool:
+    return any(_yaml_under(path)) if path.is_dir() else path.suffix.lower() in _SUFFIXES
 
 
 def suites_missed(folder: pytest.Directory, report: pytest.CollectReport) -> list[Path]:
@@ -37,7 +47,16 @@ def suites_missed(folder: pytest.Directory, report: pytest.CollectReport) -> lis
         paths = _yaml_under(folder.path)
     elif is_suite(folder.path / "a.yaml", folder.session):
         paths = (path for path in folder.path.glob("[!.]*.y*ml") if not path.exists())
-    return [path for path in paths if is_suite(path, folder.session)]
+
+    def wanted(path: Path) -> bool:
+        for each in (path, *path.parents):
+            if folder.session.isinitpath(each):
+                return True
+            if folder.ihook.pytest_ignore_collect(collection_path=each, config=folder.config):
+                break
+        return False
+
+    return [path for path in paths if is_suite(path, folder.session) and wanted(path)]
 
 
 def _fits_a_pattern(path: Path, config: pytest.Config) -> bool:
@@ -48,5 +67,10 @@ def _fits_a_pattern(path: Path, config: pytest.Config) -> bool:
 
 
 def _yaml_under(folder: Path) -> Iterator[Path]:
-    for parent, _, names in os.walk(folder, followlinks=True):
+    seen = set()
+    for parent, inner, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # Links may go in a circle.
+            inner.clear()
+            continue
+        seen.add(real)
         yield from (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))

@@ -30,9 +30,8 @@ _ONLY_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_
 
 
 class SuiteSession:
-    def __init__(self, config: pytest.Config, reported: Any) -> None:
-        self.config = config
-        self._reported: Results = reported
+    def __init__(self, config: pytest.Config, reported: Results) -> None:
+        self.config, self._reported = config, reported
         option = config.option
         self._settings = Settings(
             results=config.invocation_params.dir / (option.clipcheck_results or "results"),
@@ -170,9 +169,9 @@ class SuiteSession:
             self._run = self._record(session)
         except ClipcheckError as error:
             self._write_error = str(error)
-        green = self._run is not None and (
-            self._run.verdict.passed or not (self._selected or self._missed)
-        )
+        # A plain pytest run may have meant to leave out the suites that a conftest.py skipped.
+        insisted = self._missed and (self._settings.strict or self.config.option.clipcheck_only)
+        green = self._run and (self._run.verdict.passed or not (self._selected or insisted))
         if self._invalid:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
         elif session.exitstatus == pytest.ExitCode.OK and not green:

@@ -24,7 +24,8 @@ _FEWEST_TO_PROBE = 5
 _MOST_AT_FIRST = 1000
 _MOST_TARGETS = 3
 _NO_QUANTITY = re.compile(
-    r"(^|[\W_])(id|index|row|sku|zip|(zip|post)?code|label|group)$|^column \d", re.I
+    r"(?i:(^|[\W_])(id|index|row|sku|zip|(zip|post)?code|label|group|width|height)$)"
+    r"|[a-z]I[dD]$|^(column|Unnamed:) \d"
 )
 
 

@@ -50,7 +50,8 @@ def test_init_never_overwrites(world):
 
 
 def test_init_predicts_quantities_and_names_the_tables_that_it_left(world, capsys):
-    world.shop(30).table(range(30), **{"Price (€)": world.prices, "listing_id": range(30)})
+    others = dict.fromkeys(["listing_id", "productId", "Unnamed: 0", "width"], range(30))
+    world.shop(30).table(range(30), **others, **{"Price (€)": world.prices})
     shutil.copy("photos/table.csv", "photos/table_old.csv")
     assert world.command("init", "photos", "--model", TOY) == 0
     assert "could also be table_old.csv" in capsys.readouterr().out

@@ -1,5 +1,8 @@
 """A constant fingerprint must not let an edit pass unseen."""
 
+import sys
+from types import ModuleType
+
 import pytest
 
 from harness.models.registry import resolve
@@ -54,11 +57,17 @@ def identity(folder, line, files):
         ("load(HERE / f'{self.name}_best.pt')", "large_best.pt"),
         ("load('models/{}.pt'.format(self.name))", "models/large.pt"),
         ("load('%s.json' % self.name)", "large.json"),
+        ("load(f'{ROOT}/weights/best.pt')", "weights/best.pt"),
+        ("load(ROOT + '/best.pt')", "best.pt"),
+        ("load(f'runs/{self.run}/best.pth.tar')", "runs/7/best.pth.tar"),
+        ("load(Path(__file__).with_suffix('.json'))", "embed.json"),
+        ("load(Path.home() / 'models' / 'best.pt')", "me/models/best.pt"),
         ("load(os.environ['SHOP_WEIGHTS'])", "elsewhere/w.pt"),
     ],
 )
 def test_a_path_that_is_put_together(tmp_path, monkeypatch, line, file):
     monkeypatch.setenv("SHOP_WEIGHTS", str(tmp_path / "elsewhere/w.pt"))
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
     before = identity(tmp_path, line, {file: "old"})
     assert identity(tmp_path, line, {"notes.yaml": "", "other/unused.pt": ""}) == before
     assert identity(tmp_path, line, {file: "new"}) != before
@@ -70,7 +79,8 @@ def test_a_path_that_is_put_together(tmp_path, monkeypatch, line, file):
         ("os.getenv('SHOP_SIZE', '224')", True),
         ('os.environ.get("SHOP_SIZE")', True),
         ("os.environ['SHOP_SIZE'] == '1'", True),
-        ("os.environ['SHOP_SIZE'] = '1'", False),
+        ("name = 'SHOP_SIZE'; os.environ.setdefault(name, '1')", True),
+        ("print('SHOP_SIZE')", False),
     ],
 )
 def test_an_environment_variable(tmp_path, monkeypatch, line, read):
@@ -101,3 +111,27 @@ def test_a_library_that_is_installed_again(tmp_path, monkeypatch):
         return identity(tmp_path, "import vision_kit", files)
 
     assert installed("a", "a") == installed("a", "b") != installed("b", "b")
+
+
+def test_two_files_that_swap_their_contents(tmp_path):
+    line = "load('best.pt', 'last.pt')"
+    before = identity(tmp_path, line, {"best.pt": "1", "last.pt": "2"})
+    assert identity(tmp_path, line, {"best.pt": "2", "last.pt": "1"}) != before
+
+
+def test_a_bare_suffix_or_a_stubbed_module_costs_no_hit(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "flash_attn", ModuleType("flash_attn"))
+    line = "import flash_attn; name.endswith('.json')"
+    assert identity(tmp_path, line, {"log.json": "1"}) == identity(
+        tmp_path, line, {"log.json": "2"}
+    )
+
+
+def test_an_installed_factory_that_is_patched(tmp_path, monkeypatch):
+    identity(site := tmp_path / "site-packages", "pass", {})
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setitem(sys.modules, "embed", None)
+    del sys.modules["embed"]
+    before = resolve(ModelSpec(factory="embed:Model")).identity
+    identity(site, "return 1", {})
+    assert resolve(ModelSpec(factory="embed:Model")).identity != before

@@ -33,6 +33,9 @@ def test_a_folder_of_suites_may_be_named_like_a_builds_output(world, run, name):
     beside_a_good_suite(world, f"suites/{name}")
     assert run("suites")[0] == 1
     assert run("suites", f"--ignore=suites/{name}")[0] == 0
+    assert run("suites", f"--ignore-glob=*/{name}")[0] == 0
+    Path("suites").rename("evals")
+    assert world.command("run", "evals") == 1
 
 
 def test_a_linked_folder_is_run(world):
@@ -49,6 +52,8 @@ def test_a_link_that_leads_nowhere_is_an_invalid_suite(world, capsys):
     Path("suites/lost.yaml").symlink_to("nowhere.yaml")
     assert world.command("run") == world.command("validate") == 2
     assert capsys.readouterr().out.count("suites/lost.yaml: No such file") >= 2
+    assert world.command("run", "--ignore", "suites/lost.yaml") == 0
+    assert world.command("run", world.suite) == 0
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "1"]], ids=["serial", "xdist"])
@@ -60,6 +65,7 @@ def test_suites_under_a_conftest_that_skips_or_fails_are_reported(world, workers
     Path("suites/team/conftest.py").write_text("import nope")
     assert world.process("run", "--continue-on-collection-errors", *workers).returncode == 1
     assert not world.report()["verdict"]["passed"]
+    assert world.process("validate").returncode == 2
 
 
 def test_validate_finds_what_run_does(world, capsys):
@@ -70,3 +76,19 @@ def test_validate_finds_what_run_does(world, capsys):
     Path("pytest.ini").write_text("[pytest]\nclipcheck_suites = checks/*.yaml")
     assert world.command("validate") == 2
     assert "checks/typo.yaml:1:1" in capsys.readouterr().out
+
+
+def test_links_that_go_in_circles_are_walked_once(world):
+    world.shop().write({"good": GOOD})
+    Path("data/a").mkdir(parents=True)
+    Path("data/a/up").symlink_to("..")
+    Path("data/latest").symlink_to("a")
+    assert world.process("run").returncode == 0
+
+
+def test_unit_tests_stay_green_beside_suites_that_a_conftest_skips(world):
+    world.write({"good": GOOD})
+    Path("test_unit.py").write_text("def test_it(): pass")
+    Path("suites/conftest.py").write_text("import pytest\npytest.importorskip('nope')")
+    assert world.process("-m", "not clipcheck", module="pytest").returncode == 0
+    assert world.process("run").returncode != 0

@@ -17,7 +17,7 @@ from harness.models.encoder import Facts, Modality, Plan
 from harness.models.spec import ModelSpec
 from harness.models.user_code import UserCode
 from harness.records.base import Vectors
-from harness.storage.hashing import digest_of, source_digest, versions
+from harness.storage.hashing import digest, digest_of, source_digest, versions
 
 BATCH_SIZE = 16
 _METHODS = {"image": "embed_images", "text": "embed_texts"}
@@ -59,6 +59,7 @@ class FactoryModel:
         code = UserCode([file.parent] if file else [self.spec._suite_folder, Path.cwd()])
         with code.active(f"the factory {self.spec.label}"):
             found: Any = code.import_file(file) if file else importlib.import_module(source)
+            sources = {} if file else {source: digest(Path(found.__file__).read_bytes())}
             for name in function.split("."):
                 if not hasattr(found, name):
                     known = [each for each in dir(found) if not each.startswith("_")]
@@ -67,7 +68,7 @@ class FactoryModel:
                     )
                 found = getattr(found, name)
             made = found(**self.spec.model_copy(deep=True).args)
-        return made, code, dict(code.digests)
+        return made, code, sources | code.digests
 
     def load(self, modality: Modality) -> "FactoryEncoder":
         made, code, _ = self._made
