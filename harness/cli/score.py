@@ -9,6 +9,7 @@ from harness.data.load import Datasets
 from harness.data.spec import DatasetSpec
 from harness.embedding.embedder import Embedder
 from harness.errors import ModelError, first_complaint
+from harness.models.dependencies import dependencies_of
 from harness.models.spec import ModelSpec
 from harness.records.axis import Axis
 from harness.reports.spreadsheet import csv_text
@@ -44,7 +45,10 @@ def _fitted_model(axis: Axis, other: str | None) -> Embedder:
     except ValidationError as error:
         raise ModelError(f"the axis's model is not valid: {first_complaint(error)}") from error
     embedder = Embedder(spec.label, spec, progress=sys.stderr)
-    if not other and embedder.model.revision != axis.revision:
+    if not other and (
+        embedder.model.revision != axis.revision
+        or (axis.code and axis.code != dependencies_of(spec).code())
+    ):
         raise ModelError(
             f"{spec.label} has changed since the axis was fitted; fit it again, "
             "or name the model with --model to use it all the same"

@@ -49,6 +49,8 @@ def main(args: Namespace) -> int:
         except SuiteError as error:
             problems += str(error).splitlines()
             continue
+        for doubt in dict.fromkeys(suite.doubts()):
+            print(inert(doubt))
         unchecked: list[str] = []
         problems += problems_of(suite, unchecked)
         if unchecked:

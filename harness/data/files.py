@@ -144,18 +144,16 @@ class NamedImages:
         paths |= {text: os.path.join(root, path) for text, path in spellings.items()}  # noqa: PTH118
         names = self._names(spellings) | {url: url_name(url) for url in urls}
         digests, problems = hash_files(paths.values(), MAX_FILE_BYTES)
-        if problems:
-            failed = [
-                names[text]
-                if isinstance(problems[path], FileNotFoundError)
-                else f"{names[text]} ({problems[path].strerror})"
-                for text, path in paths.items()
-                if path in problems
+        if failed := {text: problems[path] for text, path in paths.items() if path in problems}:
+            listed = [
+                names[text] + ("" if isinstance(why, FileNotFoundError) else f" ({why.strerror})")
+                for text, why in failed.items()
             ]
+            first = next(iter(failed))
             raise DataError(
                 f"{counted(len(failed), 'image is', 'images are')} missing or unreadable (paths "
-                f"start from {self.root.resolve().name!r}): {listing(failed, MOST_LISTED)}"
-                + self._near_miss(next(names[t] for t, path in paths.items() if path in problems))
+                f"start from {self.root.resolve().name!r}): {listing(listed, MOST_LISTED)}\n"
+                + self._advice(names[first], rows[references.index(first)] + 1)
             )
         return Gathered(
             [names[text] for text in references],
@@ -163,7 +161,7 @@ class NamedImages:
             [digests[paths[text]] for text in references],
         )
 
-    def _near_miss(self, name: str) -> str:
+    def _advice(self, name: str, row: int) -> str:
         """A table often leaves out the extension or the subfolder."""
         with suppress(DataError):
             for path in islice(walk(self.root), _MOST_SEARCHED):
@@ -171,8 +169,8 @@ class NamedImages:
                 for whole, end in ((path, ""), (stem, suffix)):
                     if path != name and f"/{whole}".endswith(f"/{name}"):
                         template = f"{whole.removesuffix(name)}{{COLUMN}}{end}"
-                        return f'; there is {path!r}, so try `image: "{template}"`'
-        return ""
+                        return f'there is {path!r}: write `image: "{template}"` with your column'
+        return f"the first is in row {row:,} of the data; mend or remove it"
 
     def _names(self, spellings: dict[str, str]) -> dict[str, str]:
         """Paths from the root; for absolute ones outside it, from the folder that they share."""

@@ -46,7 +46,7 @@ class Target:
         for id, value in zip(samples.ids, values.tolist(), strict=True):
             if first.setdefault(id, value) != value:
                 raise DataError(
-                    f"{id} is listed twice, with a {column} of {first[id]:g} and of {value:g}"
+                    f"{id} is listed twice: {column} is {first[id]:,.10g} and {value:,.10g}"
                 )
         if np.ptp(values) == 0:
             raise DataError(f"every {column} in dataset {samples.name!r} is {values[0]:g}")

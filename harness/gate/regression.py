@@ -34,13 +34,13 @@ class Comparison:
 def compare(stored: Snapshot, now: Observed, limits: BaselineSettings) -> Comparison:
     """It also notes each metric's `change`."""
     comparison = Comparison(changes(stored, now))
-    if stored.summary.kind == now.kind:
-        _compare_metrics(stored, now, limits, comparison)
     for modality, parts in now.embedded.items():
         sketch = stored.details.sketches.get(modality)
         if sketch and limits.vectors:
             _compare_vectors(modality, sketch, parts, limits.vectors, comparison)
     was = stored.summary
+    if was.kind == now.kind:  # After the vectors, whose drift would be the cause.
+        _compare_metrics(stored, now, limits, comparison)
     same_work = was.options.get("modality") == now.options.get("modality")
     if was.timing and now.timing and now.time_again and same_work:
         check = check_speed(was.timing, now.timing, now.time_again, limits.slowdown)

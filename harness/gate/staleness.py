@@ -43,9 +43,13 @@ def _sample_changes(stored: Snapshot, now: Outcomes) -> list[str]:
     seen = now.keys <= was.keys.max() if len(was) < stored.summary.samples else True
     truths = dict(zip(was.keys.tolist(), was.truths, strict=True))
     shared = np.flatnonzero(np.isin(now.keys, was.keys))
+    added = [now.names[row] for row in np.flatnonzero(~np.isin(now.keys, was.keys) & seen)]
+    removed = [was.names[row] for row in np.flatnonzero(~np.isin(was.keys, now.keys))]
+    both = set(added) & set(removed)
     differences = {
-        "added": [now.names[row] for row in np.flatnonzero(~np.isin(now.keys, was.keys) & seen)],
-        "removed": [was.names[row] for row in np.flatnonzero(~np.isin(was.keys, now.keys))],
+        "added": [name for name in added if name not in both],
+        "removed": [name for name in removed if name not in both],
+        "changed in content": [name for name in added if name in both],
         "given another right answer": [
             now.names[row] for row in shared if now.truths[row] != truths[int(now.keys[row])]
         ],

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -23,11 +24,15 @@ from harness.models.spec import ModelSpec
 from harness.storage.hashing import digest_of
 from harness.storage.stamps import file_digests
 
+_SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".env")
+_MOST_SETTINGS_BYTES = 100_000
 _SETTINGS_AND_WEIGHTS = (
-    *(".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".npy", ".npz", ".pkl", ".joblib"),
+    *_SETTINGS,
+    *(".py", ".csv", ".tsv", ".npy", ".npz", ".pkl", ".joblib"),
     *(".pt", ".pth", ".pth.tar", ".ckpt", ".bin", ".safetensors", ".onnx", ".model"),
     *(".keras", ".h5", ".tflite", ".gguf", ".engine"),
 )
+_DYNAMIC_IMPORTS = {"import_module", "__import__", "resolve_name", "instantiate", "locate"}
 _DEEPEST = 3
 """How many texts, such as "models" and "best", may be joined into the path of a folder."""
 
@@ -42,9 +47,13 @@ class Dependencies:
     """The top-level names of the installed packages that those modules import."""
     variables: dict[str, str] = field(default_factory=dict)
 
-    def digest(self) -> str:
+    def code(self) -> str:
+        """A hash of what is the user's own."""
         files = sorted(zip((f.name for f in self.files), file_digests(self.files), strict=True))
-        return digest_of(files, _installed(self.libraries), self.variables)
+        return digest_of(files, self.variables)
+
+    def digest(self) -> str:
+        return digest_of(self.code(), _installed(self.libraries))
 
 
 def dependencies_of(spec: ModelSpec) -> Dependencies:
@@ -60,6 +69,8 @@ def dependencies_of(spec: ModelSpec) -> Dependencies:
             continue
         found.files.add(module)
         said = Mentions.of(module)
+        if said.names & _DYNAMIC_IMPORTS:  # It may import any module of its package, or beside it.
+            waiting += _neighbours(module)
         for level, name in said.imports:
             if level:
                 waiting += _files_of(name, module.parents[level - 1 : level])
@@ -72,8 +83,21 @@ def dependencies_of(spec: ModelSpec) -> Dependencies:
         if said.names & {"environ", "getenv"}:
             named = said.texts & os.environ.keys() - {"_"}  # The shell sets that for each program.
             found.variables |= {name: os.environ[name] for name in named}
-    found.files.update(_files_named(texts | set(found.variables.values()), starts))
+    named_files = set(_files_named(texts | set(found.variables.values()), starts))
+    for file in named_files:  # Settings name files in their turn.
+        if file.name.endswith(_SETTINGS) and file.stat().st_size < _MOST_SETTINGS_BYTES:
+            words = set(re.findall(r"[\w./~-]+", file.read_text(errors="replace")))
+            found.files.update(_files_named(words, starts | {file.parent}))
+    found.files |= named_files
     return found
+
+
+def _neighbours(module: Path) -> list[Path]:
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), module.parents))
+    if packages:
+        return list(packages[-1].rglob("*.py"))
+    inner = [file.parent for file in module.parent.glob("*/__init__.py")]
+    return [*module.parent.glob("*.py"), *(file for each in inner for file in each.rglob("*.py"))]
 
 
 def _modules(name: str, folders: Sequence[Path], found: Dependencies) -> list[Path]:

@@ -26,6 +26,8 @@ class Axis(Record):
     model: dict[str, JsonValue] = Field(default_factory=dict)
     """The model that it was fitted on, as in a suite."""
     revision: str | None = None
+    code: str | None = None
+    """A hash of a factory's files."""
     offset: float
     direction: list[float]
 

@@ -1,7 +1,8 @@
 """What a finished run does with the stored baselines, and says of them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import ClipcheckError, listing
@@ -62,10 +63,14 @@ def _store(suite: Suite, results: Mapping[str, CaseResult], settings: Settings) 
 def _mislaid(suite: Suite, gone: list[str], settings: Settings) -> Iterator[str]:
     """A suite that does not ask for a baseline must not slip the one that it has."""
     for name in gone:
-        if Path(name).name == suite.path.name:
+        cases: Collection[str] = ()
+        with suppress(ClipcheckError):
+            cases = BaselineFile(settings.baselines, name).read()
+        if Path(name).name == suite.path.name or any(case.name in cases for case in suite.cases):
             yield (
                 f"{suite.name} was not compared with the baseline of {name}, which is gone; "
-                "if the suite has moved, move its baseline too, and otherwise delete that"
+                "if the suite has moved or been renamed, move its baseline too, "
+                "and otherwise delete that"
             )
     by_default = os.path.relpath(settings.results) == "results"
     for above in Path.cwd().parents if by_default else ():

@@ -15,6 +15,7 @@ from harness.experiments.derived import measure
 from harness.experiments.lab import Lab, Rounds
 from harness.gate.files import BaselineFile
 from harness.gate.snapshot import Snapshot
+from harness.models.dependencies import dependencies_of
 from harness.records.exhibits import Exhibit, thumbnails_in
 from harness.records.run import DataRecord
 from harness.runner.judging import Judge
@@ -100,6 +101,7 @@ class CaseRunner:
         result.outcomes = to_parquet(found.outcomes) if found.outcomes.columns else None
         if axis := found.axis:
             axis.model = scrubbed(lab.model.spec.model_dump(exclude_defaults=True))
+            axis.code = dependencies_of(lab.model.spec).code() if lab.model.spec.factory else None
             axis.revision, result.axis = lab.model.record().revision, axis
 
         judge = Judge(case, found, record, self._settings)

@@ -20,6 +20,8 @@ from harness.runner.scrubbing import scrubbed
 from harness.runner.settings import Settings
 from harness.suite.cases import Case
 
+_NOT_THE_MODEL = "the vectors that it shares with the baseline are unchanged, so the model is too\n"
+
 
 @dataclass
 class Judge:
@@ -52,11 +54,13 @@ class Judge:
     def check_baseline(self, asked: BaselineSettings, stored: Snapshot | None, used: Usage) -> None:
         now, update = self._observed(used), self.settings.update_baseline
         missed_expect = self._failures()
-        worse = False
+        worse = same_vectors = False
         if stored:
             comparison = compare(stored, now, asked)
             self.record.exhibits += comparison.galleries
             worse = comparison.worse
+            drift = {check.status for check in comparison.checks if check.type == "vectors"}
+            same_vectors = bool(comparison.stale) and drift == {"passed"}
             if comparison.stale:
                 changed = "; ".join(comparison.stale)
                 if update:
@@ -84,7 +88,8 @@ class Judge:
         elif worse and not self.settings.accept_regression:
             self._fail(
                 "it was not stored as the baseline, because it is worse than the one there\n"
-                f"to store it all the same: {self._command()} --accept-regression"
+                + _NOT_THE_MODEL * same_vectors
+                + f"to store it all the same: {self._command()} --accept-regression"
             )
         else:
             self.snapshot = now.snapshot()

@@ -51,6 +51,7 @@ def record_run(
         deselected=[id for id in ids if id not in selected],
         not_reached=[id for id in ids if id in selected and id not in results],
         problems=list(dict.fromkeys(faults)),
+        notes=list(dict.fromkeys(doubt for suite in suites for doubt in suite.doubts())),
     )
     if not faults:
         if counts.total() == counts["skipped"]:

@@ -1,6 +1,6 @@
 """A valid suite, and its cases."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +47,15 @@ class Suite:
     datasets: dict[str, DatasetSpec]
     experiments: dict[str, Experiment]
     document: Node
+
+    def doubts(self) -> Iterator[str]:
+        """Thresholds that only a better model could miss. They may be meant."""
+        for case in self.cases:
+            for name, (bounds, line) in case.thresholds.items():
+                better = case.experiment.declared()[name].direction
+                key = {"higher": "min", "lower": "max"}.get(better)
+                if key and getattr(bounds, key) is None:
+                    yield f"{self.name}:{line}: {better} {name} is better, but it has no `{key}`."
 
     @cached_property
     def cases(self) -> list["Case"]:

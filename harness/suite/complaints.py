@@ -78,6 +78,8 @@ def _wanted(details: ErrorDetails) -> str:
 
 def _given(details: ErrorDetails) -> str:
     given = details["input"]
+    if isinstance(given, dict) and set(map(str, given.values())) == {""}:
+        return "; quote a text that holds { }"
     if isinstance(given, dict | list):
         return ""
     return f", not {str(given)[:60]!r}" if given != "" else ", and has no value"

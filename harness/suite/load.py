@@ -98,6 +98,8 @@ class _Reader:
         kind = self._node(location).child("kind")
         try:
             if kind is None or not isinstance(kind.content, str):
+                if name in Experiment.model_fields:
+                    raise ClipcheckError(f"{name!r} is a key of an experiment; indent it under one")
                 raise ClipcheckError(f"experiment {name!r} needs a 'kind', such as zero_shot")
             return self.validated(kind_named(kind.content), location, kind.content)
         except ClipcheckError as error:

@@ -101,11 +101,11 @@ def _experiments(
         comment = f"How well do the photos predict {column!r}? Each is held out once."
         skewed = (
             values.min() > 0
-            and values.max() > 5 * values.min()
+            and values.max() > 3 * values.min()
             and values.mean() > np.median(values)
         )
         options = [f"target: {_text(column)}", *["log: true"] * bool(skewed)]
-        name = _text("predict_" + re.sub(r"\W+", "_", column))
+        name = _text("predict_" + re.sub(r"\W+", "_", column).strip("_"))
         experiments.append(
             [name, "regression", comment, *options, "# expect: {spearman: {min: 0.50}}"]
         )

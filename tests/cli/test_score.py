@@ -19,10 +19,11 @@ def test_score_applies_a_saved_axis(world, capsys):
     assert (rows[0]["label"], rows[-1]["label"]) == ("coat", "boot")
 
 
-def test_score_refuses_a_model_that_changed(world, capsys):
+@pytest.mark.parametrize("edit", ["TableModel.fingerprint = 'new'", "SIDE = 112"])
+def test_score_refuses_a_model_that_changed(world, capsys, edit):
     world.shop().case("regression", target="price", log=True)
     with Path("table_model.py").open("a") as file:
-        file.write("TableModel.fingerprint = 'new'\n")
+        file.write(edit)
     axis = "results/latest/axes/it.toy.json"
     assert world.command("score", axis, "photos") == 2
     assert "has changed" in capsys.readouterr().err

@@ -37,8 +37,9 @@ def test_likely_slips_lead_to_their_fix(world, capsys):
 @pytest.mark.parametrize(
     ("cell", "keys", "hint"),
     [
-        ("a", {"table": "t.csv"}, 'try `image: "all/{COLUMN}.png"`'),
-        ("a.png", {"table": "t.csv"}, 'try `image: "all/{COLUMN}"`'),
+        ("a", {"table": "t.csv"}, 'write `image: "all/{COLUMN}.png"`'),
+        ("a.png", {"table": "t.csv"}, 'write `image: "all/{COLUMN}"`'),
+        ("Total", {"table": "t.csv"}, "Total\nthe first is in row 1 of the data"),
         ("all/a.png", {}, "t.csv. To read a table, name it with `table:`"),
     ],
 )
@@ -51,3 +52,12 @@ def test_a_table_that_misses_its_photos_leads_to_the_fix(world, capsys, cell, ke
     world.write({"it": {"kind": "regression", "target": "price"}}, datasets=datasets)
     assert world.command("validate") == 2
     assert hint in capsys.readouterr().out
+
+
+def test_a_threshold_that_points_the_wrong_way_is_pointed_out(world, capsys):
+    for key, doubted in (("min", True), ("max", False)):
+        expect = {"mae": {key: 5}}
+        world.shop().write({"it": {"kind": "regression", "target": "price", "expect": expect}})
+        assert world.command("validate") == 0
+        for output in (capsys.readouterr().out, "".join(world.run().verdict.notes)):
+            assert ("lower mae is better, but it has no `max`" in output) == doubted

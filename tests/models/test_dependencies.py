@@ -58,6 +58,9 @@ def identity(folder, line, files):
         ("load('models/{}.pt'.format(self.name))", "models/large.pt"),
         ("load('%s.json' % self.name)", "large.json"),
         ("load(f'{ROOT}/weights/best.pt')", "weights/best.pt"),
+        ("load(os.path.join(os.path.dirname(__file__), 'gamma.csv'))", "gamma.csv"),
+        ("open('.env')", ".env"),
+        ("importlib.import_module(f'recipes_{self.name}')", "recipes_large.py"),
         ("load(ROOT + '/best.pt')", "best.pt"),
         ("load(f'runs/{self.run}/best.pth.tar')", "runs/7/best.pth.tar"),
         ("load(Path(__file__).with_suffix('.json'))", "embed.json"),
@@ -135,3 +138,15 @@ def test_an_installed_factory_that_is_patched(tmp_path, monkeypatch):
     before = resolve(ModelSpec(factory="embed:Model")).identity
     identity(site, "return 1", {})
     assert resolve(ModelSpec(factory="embed:Model")).identity != before
+
+
+def test_a_package_that_imports_its_recipes_by_name(tmp_path):
+    files = {"kit/__init__.py": "", "kit/pick.py": "import_module(name)", "kit/more/large.py": "1"}
+    before = identity(tmp_path, "from kit import pick", files)
+    assert identity(tmp_path, "from kit import pick", {"kit/more/large.py": "2"}) != before
+
+
+def test_weights_that_a_settings_file_names(tmp_path):
+    files = {"conf/run.yaml": "weights: runs/7/best.pt", "runs/7/best.pt": "1"}
+    before = identity(tmp_path, "open('conf/run.yaml')", files)
+    assert identity(tmp_path, "open('conf/run.yaml')", {"runs/7/best.pt": "2"}) != before

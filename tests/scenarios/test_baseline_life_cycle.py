@@ -315,3 +315,29 @@ def test_a_run_from_a_subfolder_does_not_slip_its_baseline(world):
     os.chdir("suites")
     world.suite = Path("shop.yaml")
     assert "run it from .." in world.run().verdict.problems[0]
+
+
+def test_a_renamed_suite_does_not_slip_its_baseline(world):
+    world.shop().write({"names": {"kind": "zero_shot"}})
+    world.run(update_baseline=True)
+    world.suite = world.suite.rename("suites/rooms.yaml")
+    assert "has moved or been renamed" in world.run().verdict.problems[0]
+    world.write({"others": {"kind": "zero_shot"}})
+    assert world.run().verdict.passed
+
+
+def test_new_rivals_are_told_from_a_changed_model_and_new_bytes_from_new_photos(world):
+    world.shop().write({"finds": {"kind": "search"}}, baseline=True)
+    world.table(range(20), **{name: cells[:20] for name, cells in world.columns.items()})
+    world.run(update_baseline=True)
+    world.table(range(60), **world.columns)
+    assert "unchanged, so the model is too" in world.run(update_baseline=True).cases[0].message
+    world.vectors(np.roll(world.images, 1, axis=0), world.texts)
+    message = world.run(update_baseline=True).cases[0].message
+    assert "so the model is too" not in message
+    assert "drifted" in message.splitlines()[0]
+
+    world.shop().write({"names": {"kind": "zero_shot"}}, baseline=True)
+    world.run(update_baseline=True)
+    world.table(range(60), sizes=[(3, 3)] + [(2, 2)] * 59, **world.columns)
+    assert "1 sample was changed in content (0.png)" in world.run().cases[0].message

@@ -92,6 +92,8 @@ values = st.recursive(
         ("min: 0.9", "min: 0", "10:7: this threshold cannot fail: top1 lies from 0 to 1"),
         ("min: 0.9", "min: 0.9, max: 0.8", "10:7: min 0.9 is above max 0.8"),
         ("top1:", "accuracy:", "10:7: zero_shot has no metric 'accuracy'; did you mean 'top1'?"),
+        ("    expect:", "  expect:", "9:3: 'expect' is a key of an experiment; indent it under one"),
+        ("builtin:photos", "{table: t.csv, image: {Photo}}", "4:26: 'image' takes one text; quote a text that holds { }"),
         ("top1:", "top1_delta:", "10:7: zero_shot has no metric 'top1_delta' without `reference`"),
         ("    data: photos\n", "", "6:3: zero_shot needs 'data'"),
         ("expect:", "templates: [a photo]\n    expect:", "9:17: the template 'a photo' needs {} where the class goes"),
