@@ -7,7 +7,7 @@ from harness.metrics.probes import EXACT_SVM_SAMPLES, learning_curve
 
 def test_several_processes_give_what_one_does(monkeypatch):
     random, count = np.random.default_rng(0), 2 * EXACT_SVM_SAMPLES
-    classes, groups = np.arange(count) % 2, np.arange(count)
+    classes, groups = random.integers(2, size=count), np.arange(count)
     vectors = (random.normal(size=(count, 8)) / 4 + classes[:, None] / 8).astype(np.float32)
     training = groups // 2 % 3 != np.arange(3)[:, None]
 
