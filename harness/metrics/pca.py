@@ -1,19 +1,22 @@
 """Principal components."""
 
 import numpy as np
-from sklearn.decomposition import PCA
+from scipy.linalg import eigh
 
 from harness.errors import DataError
 from harness.records.base import Floats, Vectors
 
 
 def principal_components(fitted_on: Vectors, applied_to: Vectors, dims: int) -> Floats:
-    """Exact PCA, not whitened."""
+    """Exact PCA, not whitened. scikit-learn's exact solvers would find every component."""
     if len(fitted_on) <= dims:
         raise DataError(f"{len(fitted_on)} training samples cannot carry {dims} dimensions")
-    if len(fitted_on) < fitted_on.shape[1]:
-        # Within the span of the samples the problem is the same, and far smaller.
-        basis = np.linalg.qr(fitted_on.T.astype(np.float64))[0]
-        fitted_on, applied_to = fitted_on @ basis, applied_to @ basis
-    pca = PCA(dims, svd_solver="covariance_eigh").fit(fitted_on.astype(np.float64, copy=False))
-    return np.asarray(pca.transform(applied_to))
+    mean = fitted_on.mean(axis=0, dtype=np.float64)
+    centred = fitted_on - mean
+    few = len(centred) < len(mean)  # Then the samples' products are the smaller problem.
+    products = centred @ centred.T if few else centred.T @ centred
+    largest = len(products) - dims, len(products) - 1
+    components = eigh(products, subset_by_index=largest, check_finite=False)[1][:, ::-1]
+    if few:
+        components = np.linalg.qr(centred.T @ components)[0]
+    return np.asarray(applied_to @ components - mean @ components)
