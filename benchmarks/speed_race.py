@@ -57,8 +57,8 @@ class Ours:
         self.stopwatch = Stopwatch(embedder, items)
 
     def rate(self):
-        timed = self.stopwatch.round()
-        return timed.items / timed.seconds
+        self.stopwatch.round()
+        return self.stopwatch.speeds[-1]
 
 
 def race(peers, names, specs, items, sizes, rounds):
