@@ -1,7 +1,9 @@
 """The `clipcheck` command. Each subcommand is the `main` of its own file, imported on use."""
 
 import argparse
+import atexit
 import difflib
+import gc
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -78,6 +80,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # The process is ours. Collecting among torch's modules would cost a second.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser()
     args, rest = parser.parse_known_args(words)
